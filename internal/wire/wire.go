@@ -1,0 +1,120 @@
+// Package wire holds the JSON shapes of the HTTP API, for the server and its clients.
+package wire
+
+import "time"
+
+// Table describes a dataset or a view at one version.
+type Table struct {
+	Name     string   `json:"name"`
+	Kind     string   `json:"kind"`
+	Version  int64    `json:"version"`
+	Status   string   `json:"status"`
+	Error    string   `json:"error,omitempty"`
+	Warnings []string `json:"warnings"`
+	Rows     int64    `json:"rows"`
+	Columns  []Column `json:"columns"`
+	Location string   `json:"location"`
+	Files    []string `json:"files"`
+	Webhook  *Webhook `json:"webhook,omitempty"`
+	LastRun  *Run     `json:"last_run,omitempty"`
+}
+
+// Tables answers GET /v1/tables, by name.
+type Tables struct {
+	Tables []Table `json:"tables"`
+}
+
+// Column is a column's name and the type that users see.
+type Column struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+}
+
+// Webhook says where a dataset's senders post.
+type Webhook struct {
+	URL string `json:"url"`
+}
+
+// Run says what a view's latest run did.
+type Run struct {
+	Mode        string  `json:"mode"` // incremental or full
+	Reason      string  `json:"reason,omitempty"`
+	RowsRead    int64   `json:"rows_read"`
+	RowsWritten int64   `json:"rows_written"`
+	Seconds     float64 `json:"seconds"`
+}
+
+// Batch is one arrival in a dataset.
+type Batch struct {
+	ID       int64     `json:"id"`
+	Name     string    `json:"name"`
+	Date     time.Time `json:"date"`
+	RowCount int64     `json:"row_count"`
+	Source   string    `json:"source"`
+	State    string    `json:"state"`
+	Warnings []string  `json:"warnings"`
+}
+
+// Batches is a page of batches, or those that a call changed. Next is null on the last page.
+type Batches struct {
+	Batches []Batch `json:"batches"`
+	Next    *string `json:"next"`
+}
+
+// BatchIDs is the body of suspend, unsuspend and delete.
+type BatchIDs struct {
+	IDs []int64 `json:"ids"`
+}
+
+// Receipt says what became of a webhook request.
+type Receipt struct {
+	State   string `json:"state"`
+	Batch   int64  `json:"batch,omitempty"`
+	Version int64  `json:"version,omitempty"`
+	Reason  string `json:"reason,omitempty"`
+}
+
+// Applied answers POST /v1/apply. Objects that stay as they were are not listed.
+type Applied struct {
+	Changes  []Change `json:"changes"`
+	Warnings []string `json:"warnings"`
+}
+
+// Change is one object that an apply creates or updates.
+type Change struct {
+	Action string `json:"action"` // create or update
+	Kind   string `json:"kind"`   // connection, dataset or view
+	Name   string `json:"name"`
+}
+
+// Event is a CloudEvent about a table.
+type Event struct {
+	SpecVersion     string    `json:"specversion"`
+	ID              string    `json:"id"`
+	Source          string    `json:"source"`
+	Type            string    `json:"type"`
+	Subject         string    `json:"subject"`
+	Time            time.Time `json:"time"`
+	DataContentType string    `json:"datacontenttype"`
+	Data            Updated   `json:"data"`
+}
+
+// Updated is the data of an event that announces changed rows.
+type Updated struct {
+	Table           string `json:"table"`
+	Version         int64  `json:"version"`
+	PreviousVersion int64  `json:"previous_version"`
+	Rows            int64  `json:"rows"`
+	Added           int64  `json:"added"`
+	Removed         int64  `json:"removed"`
+	ChangesURL      string `json:"changes_url"`
+}
+
+// Problem is an error answer (RFC 9457).
+type Problem struct {
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	Detail string `json:"detail"`
+}
+
+func (p *Problem) Error() string { return p.Detail }
