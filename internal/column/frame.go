@@ -1,0 +1,126 @@
+package column
+
+import "slices"
+
+// Frame is a run of rows. A column that nobody asked for is nil.
+type Frame struct {
+	Len     int
+	Columns []*Vector
+	// Key is each row's identity and its place in the table's order, compared column by column
+	// with nulls last. It is empty where nobody asked for it.
+	Key []*Vector
+}
+
+func (f Frame) each(n int, do func(*Vector) *Vector) Frame {
+	apply := func(vectors []*Vector) []*Vector {
+		out := make([]*Vector, len(vectors))
+		for i, v := range vectors {
+			if v != nil {
+				out[i] = do(v)
+			}
+		}
+		return out
+	}
+	return Frame{Len: n, Columns: apply(f.Columns), Key: apply(f.Key)}
+}
+
+// Take returns the given rows, as Vector.Take does.
+func (f Frame) Take(rows []int32) Frame {
+	return f.each(len(rows), func(v *Vector) *Vector { return v.Take(rows) })
+}
+
+// Keep is Take for rows that are ascending and distinct.
+func (f Frame) Keep(rows []int32) Frame {
+	if len(rows) == f.Len {
+		return f
+	}
+	return f.Take(rows)
+}
+
+// Where returns the rows for which keep is true.
+func (f Frame) Where(keep func(row int) bool) Frame {
+	rows := make([]int32, 0, f.Len)
+	for i := range f.Len {
+		if keep(i) {
+			rows = append(rows, int32(i))
+		}
+	}
+	return f.Keep(rows)
+}
+
+// Slice returns rows from up to to, without copying.
+func (f Frame) Slice(from, to int) Frame {
+	return f.each(to-from, func(v *Vector) *Vector { return v.Slice(from, to) })
+}
+
+// Append copies src's rows onto f, which began as the zero Frame.
+func (f *Frame) Append(src Frame) {
+	if f.Columns == nil {
+		*f = src.each(0, func(v *Vector) *Vector { return New(v.Type) })
+	}
+	from := src.Vectors()
+	for i, v := range f.Vectors() {
+		if v != nil {
+			v.Append(from[i])
+		}
+	}
+	f.Len += src.Len
+}
+
+// Concat joins frames of one shape, end to end.
+func Concat(frames []Frame) Frame {
+	if len(frames) == 1 {
+		return frames[0]
+	}
+	var out Frame
+	for _, f := range frames {
+		out.Append(f)
+	}
+	return out
+}
+
+// Vectors returns the columns, then the key's.
+func (f Frame) Vectors() []*Vector { return slices.Concat(f.Columns, f.Key) }
+
+// Pick returns the columns at the given positions.
+func (f Frame) Pick(positions []int) []*Vector {
+	out := make([]*Vector, len(positions))
+	for i, p := range positions {
+		out[i] = f.Columns[p]
+	}
+	return out
+}
+
+// Size estimates the bytes that the rows take.
+func (f Frame) Size() int {
+	size := 0
+	for _, v := range f.Vectors() {
+		if v != nil {
+			size += v.Size()
+		}
+	}
+	return size
+}
+
+// Sorted returns the rows in the order of their keys.
+func (f Frame) Sorted() Frame {
+	sorted := true
+	for i := 1; i < f.Len && sorted; i++ {
+		sorted = CompareRows(f.Key, i-1, f.Key, i) <= 0
+	}
+	if sorted {
+		return f
+	}
+	rows := Sequence(f.Len)
+	slices.SortFunc(rows, func(a, b int32) int { return CompareRows(f.Key, int(a), f.Key, int(b)) })
+	return f.Take(rows)
+}
+
+// Sequence returns the rows 0 to n-1.
+func Sequence(n int) []int32 {
+	rows := make([]int32, n)
+	for i := range rows {
+		rows[i] = int32(i)
+	}
+	return rows
+}

@@ -1,0 +1,169 @@
+package column
+
+import (
+	"bytes"
+	"strconv"
+)
+
+// numeral is a number as it was spelled: digits × 10^-scale.
+type numeral struct {
+	negative bool
+	whole    []byte
+	fraction []byte
+	scale    int
+	exponent bool
+}
+
+// scanNumeral reads JSON's spelling of a number, or one that starts at its point. A plus sign and
+// leading zeros mark phone numbers and codes, so they pass only if lenient.
+func scanNumeral(b []byte, lenient bool) (n numeral, ok bool) {
+	if len(b) > 0 && (b[0] == '-' || lenient && b[0] == '+') {
+		n.negative, b = b[0] == '-', b[1:]
+	}
+	n.whole, b = leadingDigits(b)
+	if len(n.whole) > 1 && n.whole[0] == '0' && !lenient {
+		return n, false
+	}
+	if len(b) > 0 && b[0] == '.' {
+		if n.fraction, b = leadingDigits(b[1:]); len(n.fraction) == 0 && !lenient {
+			return n, false
+		}
+	}
+	n.scale = len(n.fraction)
+	if len(b) > 1 && b[0]|0x20 == 'e' {
+		exponent, err := strconv.ParseInt(string(b[1:]), 10, 16)
+		if err != nil {
+			return n, false
+		}
+		n.scale, n.exponent, b = n.scale-int(exponent), true, nil
+	}
+	return n, len(b) == 0 && len(n.whole)+len(n.fraction) > 0
+}
+
+func leadingDigits(b []byte) (digits, rest []byte) {
+	i := 0
+	for i < len(b) && b[i]-'0' <= 9 {
+		i++
+	}
+	return b[:i], b[i:]
+}
+
+// significant returns the digits without zeros at either end, and the scale that goes with them.
+func (n numeral) significant(buf []byte) (digits []byte, scale int) {
+	all := bytes.TrimLeft(append(append(buf, n.whole...), n.fraction...), "0")
+	if digits = bytes.TrimRight(all, "0"); len(digits) == 0 {
+		return nil, 0
+	}
+	return digits, n.scale - (len(all) - len(digits))
+}
+
+// exact returns the unscaled value and its scale, if a decimal can hold it. Trailing zeros count
+// toward the scale while they cost nothing, so that 19.90 leaves room for 19.99.
+func (n numeral) exact() (x Int128, scale int, ok bool) {
+	var buf [64]byte
+	digits, least := n.significant(buf[:0])
+	scale = max(least, 0)
+	if n.scale > scale && max(len(digits)-least, 0)+n.scale <= NarrowDigits {
+		scale = n.scale
+	}
+	if scale > WideDigits || len(digits)+scale-least > WideDigits {
+		return x, 0, false
+	}
+	for len(digits) > 0 {
+		group := digits[:min(len(digits), NarrowDigits)]
+		var value int64
+		for _, c := range group {
+			value = value*10 + int64(c-'0')
+		}
+		x, _ = x.Mul(Pow10(len(group)))
+		x, _ = x.Add(Int128From(value))
+		digits = digits[len(group):]
+	}
+	x, _ = x.Mul(Pow10(scale - least))
+	if n.negative {
+		x = x.Neg()
+	}
+	return x, scale, true
+}
+
+// double returns the number spelled text as a double, if that prints back with the same digits.
+func (n numeral) double(text []byte) (float64, bool) {
+	if !n.exponent && n.scale == 0 && len(n.whole) > WideDigits {
+		return 0, false // an id
+	}
+	f, err := strconv.ParseFloat(string(text), 64)
+	if err != nil {
+		return 0, false
+	}
+	var printed, a, b [64]byte
+	back, _ := scanNumeral(strconv.AppendFloat(printed[:0], f, 'e', -1, 64), false)
+	want, wantScale := n.significant(a[:0])
+	got, gotScale := back.significant(b[:0])
+	return f + 0, bytes.Equal(want, got) && wantScale == gotScale
+}
+
+// ParseExact reads a number into the narrowest exact type that holds it. It takes a plus sign,
+// leading zeros and an exponent.
+func ParseExact(text []byte) (Int128, Type, bool) {
+	n, ok := scanNumeral(text, true)
+	if !ok {
+		return Int128{}, Type{}, false
+	}
+	x, scale, ok := n.exact()
+	switch narrow := DecimalOf(NarrowDigits, scale); {
+	case scale == 0 && x.IsInt64():
+		return x, Of(Integer), ok
+	case x.Fits(narrow):
+		return x, narrow, ok
+	}
+	return x, DecimalOf(WideDigits, scale), ok
+}
+
+// parseScaled reads a number as an unscaled value of the exact type t, if no digit is lost.
+func parseScaled(text []byte, t Type, lenient bool) (Int128, bool) {
+	n, ok := scanNumeral(text, lenient)
+	if !ok {
+		return Int128{}, false
+	}
+	x, scale, ok := n.exact()
+	if !ok || scale > int(t.Scale) {
+		return x, false
+	}
+	x, ok = x.Mul(Pow10(int(t.Scale) - scale))
+	return x, ok && x.Fits(t)
+}
+
+// parseShort is parseScaled for the usual case: digits, a point, and a result below 10^18.
+// It is false for anything else, valid or not.
+func parseShort(b []byte, scale int) (int64, bool) {
+	negative := len(b) > 1 && b[0] == '-'
+	if negative {
+		b = b[1:]
+	}
+	var x int64
+	i := 0
+	for ; i < len(b) && b[i]-'0' <= 9; i++ {
+		x = x*10 + int64(b[i]-'0')
+	}
+	if i == 0 || i+scale > NarrowDigits || b[0] == '0' && i > 1 {
+		return 0, false
+	}
+	if i < len(b) {
+		fraction := b[i+1:]
+		if b[i] != '.' || len(fraction) == 0 || len(fraction) > scale {
+			return 0, false
+		}
+		for _, c := range fraction {
+			if c-'0' > 9 {
+				return 0, false
+			}
+			x = x*10 + int64(c-'0')
+		}
+		scale -= len(fraction)
+	}
+	x *= int64(powersOfTen[scale].Lo)
+	if negative {
+		x = -x
+	}
+	return x, true
+}
