@@ -1,0 +1,53 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	eventsStream = "SLUICE_EVENTS"
+	eventsPrefix = "sluice.events."
+)
+
+func eventsConfig() jetstream.StreamConfig {
+	return jetstream.StreamConfig{
+		Name:        eventsStream,
+		Description: "What happened to Sluice's tables, as CloudEvents",
+		Subjects:    []string{eventsPrefix + ">"},
+		Storage:     jetstream.FileStorage,
+		MaxAge:      7 * 24 * time.Hour,
+		AllowDirect: true,
+	}
+}
+
+func (b *Bus) ensureEvents(ctx context.Context) error {
+	_, err := b.ensureStream(ctx, eventsStream, eventsConfig)
+	return err
+}
+
+// Announce publishes a CloudEvent, and returns once JetStream has acknowledged
+// it. JetStream drops a repeat of id within two minutes, whatever its subject.
+func (b *Bus) Announce(ctx context.Context, table, eventType, id string, event []byte) error {
+	err := errors.Join(checkToken("table name", table), checkToken("event type", eventType))
+	if err == nil {
+		msg := &nats.Msg{
+			Subject: eventsPrefix + table + "." + eventType,
+			Header:  nats.Header{jetstream.MsgIDHeader: {id}, "Content-Type": {"application/cloudevents+json"}},
+			Data:    event,
+		}
+		err = b.retry(ctx, b.ensureEvents, func(ctx context.Context) error {
+			_, err := b.js.PublishMsg(ctx, msg, noLibraryRetry)
+			return err
+		})
+	}
+	if err != nil {
+		return fmt.Errorf("announce %s: %w", id, err)
+	}
+	return nil
+}
