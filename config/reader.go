@@ -115,7 +115,22 @@ func (r reader) oneOrMore(n *yaml.Node) []*yaml.Node {
 	return r.list(n, "a list")
 }
 
-// isEmpty reports whether n is null, [] or {}.
+// isEmpty reports whether n is null, [] or {}, or only merges such values.
 func isEmpty(n *yaml.Node) bool {
-	return isNull(n) || n.Kind != yaml.ScalarNode && len(n.Content) == 0
+	if isNull(n) {
+		return true
+	}
+	if n.Kind != yaml.MappingNode {
+		return n.Kind == yaml.SequenceNode && len(n.Content) == 0
+	}
+	for pair := range slices.Chunk(n.Content, 2) {
+		sources := pair[1:]
+		if pair[1].Kind == yaml.SequenceNode {
+			sources = pair[1].Content
+		}
+		if pair[0].Tag != mergeTag || slices.ContainsFunc(sources, func(s *yaml.Node) bool { return !isEmpty(s) }) {
+			return false
+		}
+	}
+	return true
 }
