@@ -1,0 +1,120 @@
+// Package client calls Sluice's HTTP API.
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"sluice/internal/wire"
+)
+
+// Client calls one server. An error that the server answered wraps a *wire.Problem.
+type Client struct {
+	base  *url.URL
+	token string
+	http  *http.Client
+}
+
+// New returns a client of the server at address, such as http://127.0.0.1:8470.
+func New(address, token string) (*Client, error) {
+	base, err := url.Parse(address)
+	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" {
+		return nil, errors.New("the server's address is not a URL; set SLUICE_URL or --url to one like http://127.0.0.1:8470")
+	}
+	return &Client{base: base, token: token, http: &http.Client{
+		// Only connecting has a time limit: uploads, waits and event streams take as long as they take.
+		Transport: &http.Transport{
+			Proxy:                 http.ProxyFromEnvironment,
+			DialContext:           (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
+			TLSHandshakeTimeout:   10 * time.Second,
+			ExpectContinueTimeout: 2 * time.Second,
+			IdleConnTimeout:       30 * time.Second,
+		},
+		// Following a redirect would turn a POST into a GET that seems to succeed.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}, nil
+}
+
+// request builds a call of /v1 followed by the parts of path, which it escapes.
+func (c *Client) request(ctx context.Context, method string, query url.Values, path ...string) *http.Request {
+	target := c.base.JoinPath("/v1")
+	target.Path = "/" + strings.TrimPrefix(target.Path, "/")
+	target.RawPath = target.EscapedPath()
+	for _, part := range path {
+		target.Path += "/" + part
+		target.RawPath += "/" + url.PathEscape(part)
+	}
+	target.RawQuery = query.Encode()
+	header := http.Header{"Authorization": {"Bearer " + c.token}, "User-Agent": {"sluice"}}
+	// Without the version, the transport would not wait for 100 Continue.
+	req := http.Request{Method: method, URL: target, Header: header, ProtoMajor: 1, ProtoMinor: 1}
+	return req.WithContext(ctx)
+}
+
+// setBody leaves body for the caller to close. A size of -1 is unknown.
+func setBody(req *http.Request, body io.Reader, size int64) {
+	if size != 0 {
+		req.Body, req.ContentLength = io.NopCloser(body), size
+	}
+}
+
+// stream sends req and passes the body of a 2xx answer to read.
+func (c *Client) stream(req *http.Request, read func(io.Reader) error) error {
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return c.explain(req.Context(), err)
+	}
+	defer func() { _ = resp.Body.Close() }()
+	if resp.StatusCode/100 != 2 {
+		return c.problem(resp)
+	}
+	return read(resp.Body)
+}
+
+// answer sends req and decodes its JSON answer.
+func answer[T any](c *Client, req *http.Request) (T, error) {
+	var value T
+	err := c.stream(req, func(body io.Reader) error {
+		if err := json.NewDecoder(body).Decode(&value); err != nil {
+			return fmt.Errorf("read the answer of %s: %w", c.base.Redacted(), err)
+		}
+		return nil
+	})
+	return value, err
+}
+
+func (c *Client) explain(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		err = failed.Err
+	}
+	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
+		return fmt.Errorf("no server answers at %s (%w); start one with `sluice serve`, or set SLUICE_URL",
+			c.base.Redacted(), failed.Err)
+	}
+	return fmt.Errorf("call %s: %w", c.base.Redacted(), err)
+}
+
+func (c *Client) problem(resp *http.Response) *wire.Problem {
+	var p wire.Problem
+	if err := json.NewDecoder(io.LimitReader(resp.Body, 1<<20)).Decode(&p); err != nil || p.Detail == "" {
+		p.Detail = fmt.Sprintf("%s answered %s; check that SLUICE_URL is a Sluice server's address",
+			c.base.Redacted(), resp.Status)
+	}
+	p.Status = resp.StatusCode
+	if p.Status == http.StatusUnauthorized {
+		p.Detail = fmt.Sprintf("%s refused the token; set SLUICE_TOKEN to the server's, "+
+			"or unset it and set SLUICE_DATA to the server's --data folder", c.base.Redacted())
+	}
+	return &p
+}

@@ -1,0 +1,78 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"sluice/internal/wire"
+)
+
+// maxPage is the most rows that the server gives in one page.
+const maxPage = 100_000
+
+// Rows are the first rows of a table. Values stay JSON, so that numbers keep every digit.
+type Rows struct {
+	Columns []wire.Column                `json:"columns"`
+	Rows    []map[string]json.RawMessage `json:"rows"`
+	Next    *string                      `json:"next"` // nil if no rows follow
+}
+
+// Tables describes every table.
+func (c *Client) Tables(ctx context.Context) ([]wire.Table, error) {
+	all, err := answer[wire.Tables](c, c.request(ctx, http.MethodGet, nil, "tables"))
+	return all.Tables, err
+}
+
+// Table describes one table.
+func (c *Client) Table(ctx context.Context, name string) (wire.Table, error) {
+	return answer[wire.Table](c, c.request(ctx, http.MethodGet, nil, "tables", name))
+}
+
+// Wait returns once all that the server had accepted has landed and the views have caught up.
+func (c *Client) Wait(ctx context.Context) error {
+	return c.stream(c.request(ctx, http.MethodPost, nil, "wait"), func(body io.Reader) error {
+		_, err := io.Copy(io.Discard, body)
+		return err
+	})
+}
+
+// Rows reads a table's first limit rows into memory; 0 reads them all.
+func (c *Client) Rows(ctx context.Context, table string, limit int) (Rows, error) {
+	var all Rows
+	query := url.Values{"format": {"json"}}
+	for {
+		size := maxPage
+		if limit > 0 {
+			size = min(size, limit-len(all.Rows))
+		}
+		query.Set("limit", strconv.Itoa(size))
+		page, err := answer[Rows](c, c.request(ctx, http.MethodGet, query, "tables", table, "rows"))
+		if err != nil {
+			return Rows{}, err
+		}
+		all = Rows{Columns: page.Columns, Rows: append(all.Rows, page.Rows...), Next: page.Next}
+		if page.Next == nil || limit > 0 && len(all.Rows) >= limit {
+			return all, nil
+		}
+		query.Set("cursor", *page.Next)
+	}
+}
+
+// CopyRows streams a table's first limit rows to w as ndjson or csv; 0 streams them all.
+func (c *Client) CopyRows(ctx context.Context, w io.Writer, table, format string, limit int) error {
+	query := url.Values{"format": {format}}
+	if limit > 0 {
+		query.Set("limit", strconv.Itoa(limit))
+	}
+	return c.stream(c.request(ctx, http.MethodGet, query, "tables", table, "rows"), func(body io.Reader) error {
+		if _, err := io.Copy(w, body); err != nil {
+			return fmt.Errorf("the rows of %s are incomplete: %w", table, err)
+		}
+		return nil
+	})
+}
