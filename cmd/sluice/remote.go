@@ -1,0 +1,124 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"sluice/internal/client"
+	"sluice/internal/wire"
+)
+
+// remote is what a client command works with: the server and the standard streams.
+type remote struct {
+	api    *client.Client
+	stdin  io.Reader
+	stdout io.Writer
+	stderr io.Writer
+	json   bool
+}
+
+// clientCommand gives cmd the flags that all clients share, and makes it call run.
+func clientCommand(cmd *cobra.Command, run func(ctx context.Context, r remote, args []string) error) *cobra.Command {
+	flags := cmd.Flags()
+	address := flags.String("url", "http://127.0.0.1:8470", "the server's address")
+	given := flags.String("token", "", "the admin token; if not given, it is read from --data")
+	data := flags.String("data", "./sluice-data", "the server's data folder, which holds its token")
+	for _, name := range []string{"url", "token", "data"} {
+		allowVariable(flags.Lookup(name))
+	}
+	asJSON := flags.Bool("json", false, "print JSON, for programs")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		token, err := findToken(*given, *data)
+		if err != nil {
+			return err
+		}
+		api, err := client.New(*address, token)
+		if err != nil {
+			return err
+		}
+		r := remote{api: api, stdin: cmd.InOrStdin(), stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr(), json: *asJSON}
+		return run(cmd.Context(), r, args)
+	}
+	return cmd
+}
+
+func findToken(given, dataFolder string) (string, error) {
+	if token := strings.TrimSpace(given); token != "" {
+		return token, nil
+	}
+	file := filepath.Join(dataFolder, "token")
+	content, err := os.ReadFile(file)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("read the token: %w; run as the server's user, or set SLUICE_TOKEN", err)
+	}
+	token := strings.TrimSpace(string(content))
+	if token == "" {
+		return "", fmt.Errorf("no token in SLUICE_TOKEN or %s; start a server here with `sluice serve`, "+
+			"or set SLUICE_DATA to a running server's --data folder, or set SLUICE_TOKEN", file)
+	}
+	return token, nil
+}
+
+func (r remote) print(text string) error {
+	_, err := io.WriteString(r.stdout, text)
+	return err
+}
+
+func (r remote) printJSON(value any) error {
+	encoder := json.NewEncoder(r.stdout)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+// note writes a line to standard error, where a failure to write has nowhere to be reported.
+func (r remote) note(format string, args ...any) {
+	_, _ = fmt.Fprintln(r.stderr, escape(fmt.Sprintf(format, args...)))
+}
+
+// settle waits until a change has reached every view, warns of failed tables, and returns all tables.
+func (r remote) settle(ctx context.Context) ([]wire.Table, error) {
+	stop := showProgress(r.stderr, func() string { return "waiting for the views" })
+	err := r.api.Wait(ctx)
+	stop()
+	if err != nil {
+		return nil, fmt.Errorf("the change was made, but waiting for the views failed: %w", err)
+	}
+	tables, err := r.api.Tables(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("the change was made, but reading the tables' status failed: %w", err)
+	}
+	for _, table := range tables {
+		if table.Status == "failed" {
+			r.note("warning: %s %s failed: %s", table.Kind, table.Name, table.Error)
+		}
+	}
+	return tables, nil
+}
+
+// interruptible returns when work does, or as soon as ctx ends. It is for work that may be
+// blocked on standard input, which no context can interrupt.
+func interruptible[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	var value T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = work()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return value, err
+	case <-ctx.Done():
+		return *new(T), ctx.Err()
+	}
+}

@@ -1,0 +1,29 @@
+package main
+
+import (
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+)
+
+func newVersionCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "version", Short: "Print this program's version", Args: argumentCount(0, 0)}
+	asJSON := cmd.Flags().Bool("json", false, "print JSON, for programs")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		r, platform := remote{stdout: cmd.OutOrStdout()}, runtime.GOOS+"/"+runtime.GOARCH
+		if *asJSON {
+			return r.printJSON(map[string]string{"version": buildVersion(), "go": runtime.Version(), "platform": platform})
+		}
+		return r.print("sluice " + buildVersion() + " " + runtime.Version() + " " + platform + "\n")
+	}
+	return cmd
+}
+
+// buildVersion is the tag or commit that `go build` recorded.
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
