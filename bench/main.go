@@ -1,0 +1,77 @@
+// Bench measures the real sluice binary through HTTP, with default settings, beside a peer in the
+// same run. It checks that the results are right, and prints each ratio with its bar.
+//
+//	go run ./bench [NAME...] [-size 1] [-shape orders] [-runs N] [-dir DIR]
+//
+// It needs duckdb on PATH. A wrong result makes it fail; a missed bar does not.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+// A benchmark is one kind of work with its peer.
+type benchmark struct {
+	name    string
+	runs    int // by default, after one to warm up
+	measure func(context.Context, *trial) error
+}
+
+var benchmarks = []benchmark{
+	{"hook", 3, measureHook},
+	{"csv", 5, measureCSV},
+	{"fresh", 20, measureFresh},
+}
+
+func main() {
+	serveBareIfAsked()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, os.Args[1:], os.Stdout)
+	stop()
+	if err != nil && !errors.Is(err, flag.ErrHelp) {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, args []string, out io.Writer) (err error) {
+	opts, err := parseOptions(args)
+	if err != nil {
+		return err
+	}
+	scratch, err := makeScratch(opts.dir)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
+	l, err := newLab(ctx, opts, scratch)
+	if err != nil {
+		return err
+	}
+	if _, err := fmt.Fprintf(out, "%s\nshape %s, size %g\n", l.description, opts.shape.name, opts.size); err != nil {
+		return err
+	}
+	var failures []error
+	for _, b := range opts.benchmarks {
+		found, err := l.try(ctx, b, cmp.Or(opts.runs, b.runs))
+		if err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", b.name, err))
+			found.add("FAILED", "")
+		}
+		if _, err := fmt.Fprintf(out, "\n%s: %s", b.name, found); err != nil {
+			return err
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+	return errors.Join(failures...)
+}
