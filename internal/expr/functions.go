@@ -19,7 +19,7 @@ type function struct {
 	bind        bindFunc
 }
 
-var functions = merged(conditionalFunctions, textFunctions)
+var functions = merged(conditionalFunctions, textFunctions, regexFunctions, mathFunctions, dateFunctions, jsonFunctions)
 
 func merged(families ...map[string]function) map[string]function {
 	all := map[string]function{}

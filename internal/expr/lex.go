@@ -161,8 +161,9 @@ func digitsAt[T string | []byte](s T, from int) int {
 }
 
 // clip shortens text for a message.
-func clip(s string) string {
-	const most = 60
+func clip(s string) string { return clipTo(s, 60) }
+
+func clipTo(s string, most int) string {
 	if len(s) <= most {
 		return s
 	}

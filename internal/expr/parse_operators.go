@@ -140,8 +140,20 @@ func (p *parser) signed() *term {
 
 func (p *parser) postfix() *term {
 	t := p.primary()
-	for p.sees("::") {
-		t = p.cast(p.next().at, t, false)
+	for p.sees("::", "->", "->>") {
+		operator := p.next()
+		if operator.key == "::" {
+			t = p.cast(operator.at, t, false)
+			continue
+		}
+		path := p.primary
+		if p.sees("-") {
+			path = p.signed
+		}
+		name := arrows[operator.key]
+		t = p.call(name, operator.at, functions[name].bind, t, p.nested(path))
 	}
 	return t
 }
+
+var arrows = map[string]string{"->": "json_extract", "->>": "json_extract_string"}
