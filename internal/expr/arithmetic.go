@@ -31,7 +31,7 @@ func arithmetic(op string, left, right *node) (*node, error) {
 		return power.bind(op, args)
 	case op != "/" && (left.typ == nullType || right.typ == nullType):
 		return null(nullType), nil
-	case op == "/", left.typ == doubleType, right.typ == doubleType, op == "//" && !(isWhole(left.typ) && isWhole(right.typ)):
+	case op == "/", left.typ == doubleType, right.typ == doubleType, op == "//" && (!isWhole(left.typ) || !isWhole(right.typ)):
 		return plain(doubleType, floatKernel(op), doubleType, doubleType).bind(op, args)
 	}
 	return exactArithmetic(op, left, right)

@@ -135,7 +135,7 @@ func bindEpochMillis(name string, args []*node) (*node, error) {
 	case args[0].typ == nullType:
 		return args[0], nil
 	case !args[0].typ.IsNumber():
-		return plain(integerType, mapInts(func(micros int64) int64 { return floorDiv(micros, 1000) }), timestampType).bind(name, args)
+		return plain(integerType, mapInts(func(micros int64) int64 { return micros / 1000 }), timestampType).bind(name, args)
 	}
 	return plain(timestampType, intRows(func(r row) (int64, error) {
 		micros := min(max(r.int(0), math.MinInt64/1000), math.MaxInt64/1000) * 1000

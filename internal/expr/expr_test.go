@@ -92,3 +92,47 @@ func TestCasts(t *testing.T) {
 		'0.1234567890123'::number => eval: cast to number failed on '0.1234567890123': it has more than 12 digits after the point; cast it to DECIMAL(38, n) or DOUBLE
 		'[1, {"a": 2}]'::json => [1,{"a":2}]|[1,{"a":2}]|[1,{"a":2}]`)
 }
+
+func TestFunctions(t *testing.T) {
+	expect(t, `
+		upper(left(s, 2)) || right(s, -3) => HÉlo|12|NULL
+		concat_ws('-', i, s, null) => 7-héllo|-2-12|
+		lpad(i::text, 3, '0') => 007|0-2|NULL
+		regexp_replace(s, '(l+)|2', '<\1>') => hé<ll>o|1<>|NULL
+		round(d, 1) => 19.9|-7.6|NULL
+		floor(big) => 9223372036854775807|1|NULL
+		sqrt(i) => eval: sqrt failed on -2: the number is negative
+		date_trunc('week', ts) => 2024-07-01T00:00:00Z|1969-12-29T00:00:00Z|NULL
+		date_diff('month', date, ts) => 6|0|NULL
+		strftime(date, '%-d %b %Y') => 31 Jan 2024|31 Dec 1969|NULL
+		try_strptime(s, '%y') => NULL|2012-01-01T00:00:00Z|NULL
+		j -> 'a' -> 'b' ->> 1 => 2.5|NULL|NULL
+		'<' || j ->> -1 => NULL|<true|NULL
+		json_array_length(j, '$.a.b') => 3|NULL|NULL`)
+}
+
+func TestAColumnWithNoTypeGoesAnywhere(t *testing.T) {
+	for _, source := range []string{
+		"none", "-none", "none * d", "none / 2", "year(none + 1)", "none - ts", "none + interval 1 day", "none = 'a'", "not none",
+		"none in (1, 2, 3)", "none like 'a'", "s like none", "upper(none)", "round(none, 2)", "round(d, none)", "abs(none)",
+		"none::date", "none ->> 'a'", "j -> none", "date_trunc('day', none)", "date_trunc(none, ts)", "strftime(none, '%Y')",
+		"greatest(none, null)", "coalesce(none)", "if(none, 1, none)", "nullif(none, 1)", "none between 1 and 2",
+	} {
+		expect(t, source+" => NULL|NULL|NULL")
+	}
+	expect(t, "year(coalesce(none, '2024-01-01')) => 2024|2024|2024")
+}
+
+func TestResultTypes(t *testing.T) {
+	schema, _ := sample(t)
+	for source, want := range map[string]string{
+		"i + 1": "integer", "i / 1": "double", "i * d": "decimal(38,2)", "d + 1": "decimal(38,2)", "1.5 * 2.25": "decimal(18,3)",
+		"d::decimal(9,2) * 1.5": "decimal(18,3)", "coalesce(d, 0)": "decimal(18,2)", "coalesce(d, i)": "decimal(38,2)",
+		"round(d, 1)": "decimal(18,1)", "1e-300": "double", "s::number": "decimal(38,12)", "d::number": "decimal(18,2)",
+		"date + interval 1 day": "timestamp", "null": "null",
+	} {
+		if e, err := Compile(source, schema); err != nil || e.Type().String() != want {
+			t.Errorf("%s: got %v, %v, want %s", source, e.Type(), err, want)
+		}
+	}
+}

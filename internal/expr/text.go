@@ -106,7 +106,7 @@ func bounded(n int64) int64 { return min(max(n, -1<<61), 1<<61) }
 func substringOf(r row) []byte {
 	text, start := r.text(0), bounded(r.int(1))-1
 	if start < -1 {
-		start += runeCount(text) + 1
+		start = max(start+runeCount(text)+1, 0)
 	}
 	end := int64(len(text))
 	if r.has(2) {
