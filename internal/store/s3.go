@@ -190,6 +190,9 @@ func (s *s3) download(ctx context.Context, key string, to io.Writer, progress fu
 		return err
 	}
 	defer body.Close()
+	if info.Size == 0 && info.ETag == "" { // how SeaweedFS answers for a folder
+		return ErrNotFound
+	}
 	if buffer, ok := to.(*bytes.Buffer); ok && info.Size > 0 {
 		buffer.Grow(int(info.Size) + bytes.MinRead)
 	}

@@ -16,7 +16,7 @@ import (
 const (
 	maxAttempts     = 5
 	firstBackoff    = 25 * time.Millisecond
-	defaultPatience = 15 * time.Second
+	defaultPatience = 20 * time.Second // SeaweedFS holds writes for its first 15
 )
 
 // An attempt talks to the server, and calls progress whenever bytes move.

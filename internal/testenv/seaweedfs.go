@@ -23,6 +23,7 @@ type S3 struct {
 }
 
 // SeaweedFS starts a SeaweedFS server, and returns once its bucket takes writes.
+// That is some 16 idle seconds, so share a server or run in parallel.
 func SeaweedFS(t testing.TB) S3 {
 	t.Helper()
 	weed, dir, ports := Program(t, "weed"), t.TempDir(), freePorts(t, 8)
@@ -75,14 +76,17 @@ func SeaweedFS(t testing.TB) S3 {
 	}
 }
 
-// tryBucket also writes, since the gateway answers before there is a volume.
+// tryBucket also writes, twice. The first write makes a volume, and once it has
+// one, version 4.18 holds all writes until it is 15 seconds old.
 func tryBucket(ctx context.Context, client *minio.Client, bucket string) error {
 	err := client.MakeBucket(ctx, bucket, minio.MakeBucketOptions{})
 	if code := minio.ToErrorResponse(err).Code; err != nil && code != minio.BucketAlreadyOwnedByYou && code != minio.BucketAlreadyExists {
 		return err
 	}
-	if _, err := client.PutObject(ctx, bucket, "ready", strings.NewReader("?"), 1, minio.PutObjectOptions{}); err != nil {
-		return err
+	for range 2 {
+		if _, err := client.PutObject(ctx, bucket, "ready", strings.NewReader("?"), 1, minio.PutObjectOptions{}); err != nil {
+			return err
+		}
 	}
 	return client.RemoveObject(ctx, bucket, "ready", minio.RemoveObjectOptions{})
 }

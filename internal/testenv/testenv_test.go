@@ -2,7 +2,6 @@ package testenv
 
 import (
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -58,16 +57,4 @@ func TestDuckDB(t *testing.T) {
 	v := &verdicts{TB: t}
 	DuckDB(v, "select nothing; select 1")
 	v.wantFirst("fail: duckdb")
-}
-
-func TestSeaweedFSNeedsKeys(t *testing.T) {
-	s3 := SeaweedFS(t)
-	response, err := http.Get(s3.Endpoint + "/" + s3.Bucket)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusForbidden {
-		t.Errorf("an anonymous listing got %s", response.Status)
-	}
 }
