@@ -43,14 +43,15 @@ type Cells struct {
 	Declared bool
 }
 
-// Infer parses the cells as t, or as the narrowest wider type that loses nothing. If that would
-// change a declared type, it returns nil and the first cell that does not fit.
+// Infer parses the cells as t, or as the narrowest wider type that loses nothing. It also returns
+// the last cell that forced a wider type, or -1. The vector is nil if that would change a declared type.
 func (c Cells) Infer(t Type) (*Vector, int) {
-	for {
+	for forced := -1; ; {
 		v, misfit := c.parse(t)
 		if misfit < 0 {
-			return v, -1
+			return v, forced
 		}
+		forced = misfit
 		next := Widen(t, c.typeOf(c.Cells[misfit]))
 		if next == t {
 			next = t.Wider()

@@ -55,8 +55,11 @@ func (f Frame) Slice(from, to int) Frame {
 
 // Append copies src's rows onto f, which began as the zero Frame.
 func (f *Frame) Append(src Frame) {
-	if f.Columns == nil {
+	if f.Len == 0 {
 		*f = src.each(0, func(v *Vector) *Vector { return New(v.Type) })
+	}
+	if src.Len == 0 {
+		return
 	}
 	from := src.Vectors()
 	for i, v := range f.Vectors() {
@@ -123,4 +126,19 @@ func Sequence(n int) []int32 {
 		rows[i] = int32(i)
 	}
 	return rows
+}
+
+// AppendRows is Append for a few rows of src, from up to to.
+func (f *Frame) AppendRows(src Frame, from, to int) {
+	if f.Len == 0 {
+		f.Append(src.Slice(0, 0))
+	}
+	for _, pair := range [2][2][]*Vector{{f.Columns, src.Columns}, {f.Key, src.Key}} {
+		for c, v := range pair[0] {
+			for i := from; i < to && v != nil; i++ {
+				v.AppendRow(pair[1][c], i)
+			}
+		}
+	}
+	f.Len += to - from
 }

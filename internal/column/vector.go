@@ -89,7 +89,7 @@ func (v *Vector) Size() int {
 // Slice returns rows from up to to, without copying.
 func (v *Vector) Slice(from, to int) *Vector {
 	out := &Vector{
-		Type: v.Type, Len: to - from, Data: v.Data, Offsets: v.Offsets,
+		Type: v.Type, Len: to - from, Data: slices.Clip(v.Data), Offsets: v.Offsets,
 		Nulls: cut(v.Nulls, from, to), Ints: cut(v.Ints, from, to), High: cut(v.High, from, to),
 		Floats: cut(v.Floats, from, to), Codes: cut(v.Codes, from, to),
 	}
@@ -112,7 +112,7 @@ func (v *Vector) Take(rows []int32) *Vector {
 	if v.Len == 0 || len(rows) == 0 {
 		return AllNull(v.Type, len(rows))
 	}
-	out := &Vector{Type: v.Type, Len: len(rows), Data: v.Data, Offsets: v.Offsets}
+	out := &Vector{Type: v.Type, Len: len(rows), Data: slices.Clip(v.Data), Offsets: v.Offsets}
 	padded := slices.Min(rows) < 0
 	if padded {
 		out.Nulls = make([]bool, len(rows))

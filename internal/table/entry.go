@@ -1,0 +1,116 @@
+// Package table keeps a table in the store: a log of entries, the Parquet files that they name,
+// and the change in rows that each one makes.
+package table
+
+import (
+	"time"
+
+	"sluice/internal/column"
+)
+
+// Entry is one commit. Entry N is the table's version N. Its JSON is part of the store's format.
+type Entry struct {
+	Version int64     `json:"version"`
+	Time    time.Time `json:"time"`
+	Nonce   string    `json:"nonce"` // lets a writer recognise its own entry after an unclear answer
+	Action  string    `json:"action"`
+
+	Layout *Layout  `json:"layout,omitempty"` // if it changed
+	Add    []*File  `json:"add,omitempty"`    // files that become live
+	Remove []string `json:"remove,omitempty"` // files that stop being live
+	Change Change   `json:"change,omitzero"`
+
+	Rows int64 `json:"rows"` // in the table afterwards
+	// Previous is the latest earlier version that changed rows.
+	Previous int64 `json:"previous"`
+
+	Dataset *DatasetEntry `json:"dataset,omitempty"`
+	View    *ViewEntry    `json:"view,omitempty"`
+}
+
+// Layout is what a table's files hold.
+type Layout struct {
+	Columns column.Schema `json:"columns"`
+	// Key has the types of a view's row key. A dataset has none: its key is the row id, which the
+	// log gives for each file.
+	Key []column.Type `json:"key,omitempty"`
+	// Declared has the folded names of the columns whose type the user chose.
+	Declared []string `json:"declared,omitempty"`
+}
+
+// Change names the files that hold the rows which a commit removed and added. They need not be
+// live. A row that is altered appears in both, under one key.
+type Change struct {
+	Removed []*File `json:"removed,omitempty"`
+	Added   []*File `json:"added,omitempty"`
+}
+
+// Empty reports whether no row changed.
+func (c Change) Empty() bool { return len(c.Removed)+len(c.Added) == 0 }
+
+// DatasetEntry is what a commit does to a dataset's batches, with where its inbox stands afterwards.
+type DatasetEntry struct {
+	Progress
+	Batches []*Batch          `json:"batches,omitempty"` // new or changed
+	Deleted []int64           `json:"deleted,omitempty"`
+	Park    []*File           `json:"park,omitempty"` // files that now hold suspended rows
+	Unpark  []string          `json:"unpark,omitempty"`
+	Landed  int64             `json:"landed,omitempty"` // the batch that took the inbox's rows
+	Read    map[string]string `json:"read,omitempty"`   // source files read: path and fingerprint
+}
+
+// Progress is how far a dataset has come. Each of its entries has it whole.
+type Progress struct {
+	LastRow   int64 `json:"last_row"`
+	LastBatch int64 `json:"last_batch"`
+	// Inbox is the last sequence consumed, for each stream identity: a new stream counts from 1 again.
+	Inbox map[string]uint64 `json:"inbox,omitempty"`
+}
+
+// The states of a batch.
+const (
+	Active    = "active"
+	Suspended = "suspended"
+	Pending   = "pending" // held: it was accepted but could not land
+)
+
+// Batch is one arrival.
+type Batch struct {
+	ID       int64     `json:"id"`
+	Name     string    `json:"name"`
+	Date     time.Time `json:"date"`
+	Source   string    `json:"source"`
+	State    string    `json:"state"`
+	IDs      Ranges    `json:"ids,omitempty"`
+	Warnings []string  `json:"warnings,omitempty"`
+	Held     *Held     `json:"held,omitempty"`
+}
+
+// Held is what a pending batch keeps.
+type Held struct {
+	Seq    uint64  `json:"seq"` // the inbox message, and the request's place in it
+	Index  int     `json:"index"`
+	Reason string  `json:"reason"`
+	Body   string  `json:"body,omitempty"`  // the object that keeps a request as it came
+	Files  []*File `json:"files,omitempty"` // or an upload's rows
+}
+
+// ViewEntry says what a view's rows were made from, and how.
+type ViewEntry struct {
+	Catalog    int64            `json:"catalog"`    // the version of the definitions
+	Definition string           `json:"definition"` // a digest of the view's
+	Plan       string           `json:"plan"`       // a digest of the columns that it reads and gives
+	Inputs     map[string]int64 `json:"inputs"`     // versions, by table id
+	Roots      map[string]int64 `json:"roots"`      // versions of the datasets behind the inputs
+	Warnings   []string         `json:"warnings,omitempty"`
+	Run        Run              `json:"run"`
+}
+
+// Run is what one run of a view did.
+type Run struct {
+	Full        bool    `json:"full,omitempty"`
+	Reason      string  `json:"reason,omitempty"` // why it was full
+	RowsRead    int64   `json:"rows_read"`
+	RowsWritten int64   `json:"rows_written"`
+	Seconds     float64 `json:"seconds"`
+}

@@ -1,0 +1,100 @@
+package table
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+
+	"sluice/internal/column"
+)
+
+// File is a Parquet file, sorted by row key. It never changes.
+type File struct {
+	Name  string `json:"name"`
+	Rows  int64  `json:"rows"`
+	Bytes int64  `json:"bytes"`
+	// IDs are a dataset file's row ids. They are given at commit, after the file is written.
+	IDs Ranges `json:"ids,omitempty"`
+	// Min and Max are the bounds of a view file's first and last key.
+	Min []byte `json:"min,omitempty"`
+	Max []byte `json:"max,omitempty"`
+}
+
+// CountRows adds up the rows of files.
+func CountRows(files []*File) int64 {
+	var rows int64
+	for _, f := range files {
+		rows += f.Rows
+	}
+	return rows
+}
+
+// Names returns the names of files.
+func Names(files []*File) []string {
+	names := make([]string, len(files))
+	for i, f := range files {
+		names[i] = f.Name
+	}
+	return names
+}
+
+// bound is the start of a key. Cutting keeps the order, so bounds can rule a file out but not in.
+func bound(key []*column.Vector, row int) []byte {
+	return cutKey(column.AppendKey(nil, key, row))
+}
+
+func cutKey(key []byte) []byte { return key[:min(len(key), 64)] }
+
+func (f *File) bounds() (first, last []byte) {
+	if f.IDs == nil {
+		return f.Min, f.Max
+	}
+	ends := []*column.Vector{column.FromInts(column.Of(column.Integer), []int64{f.IDs[0][0], f.IDs[len(f.IDs)-1][1]})}
+	return bound(ends, 0), bound(ends, 1)
+}
+
+// mayHold reports whether any of the sorted bounds lies within the file's.
+func (f *File) mayHold(sorted [][]byte) bool {
+	first, last := f.bounds()
+	at, _ := slices.BinarySearchFunc(sorted, first, bytes.Compare)
+	return at < len(sorted) && bytes.Compare(sorted[at], last) <= 0
+}
+
+// KeyTypes returns the types of the row key.
+func (l Layout) KeyTypes() []column.Type {
+	if l.Key == nil {
+		return []column.Type{column.Of(column.Integer)}
+	}
+	return l.Key
+}
+
+// Equal reports whether two layouts are the same in every way.
+func (l Layout) Equal(other Layout) bool {
+	return slices.Equal(l.Columns, other.Columns) && slices.Equal(l.Key, other.Key) && slices.Equal(l.Declared, other.Declared)
+}
+
+// Extends reports whether rows stored under old mean the same under l: it only adds or moves
+// columns, or gives a type to one that had only nulls.
+func (l Layout) Extends(old Layout) bool {
+	positions := l.Columns.Positions()
+	for _, f := range old.Columns {
+		at, ok := positions[column.Fold(f.Name)]
+		if !ok || l.Columns[at].Name != f.Name || l.Columns[at].Type != f.Type && f.Type.Kind != column.Null {
+			return false
+		}
+	}
+	return slices.Equal(l.Key, old.Key)
+}
+
+// stored returns the columns of a file: the table's, then the key's.
+func (l Layout) stored() column.Schema {
+	schema := slices.Clip(l.Columns)
+	for i, t := range l.Key {
+		name := column.Reserved + "_key"
+		if i > 0 {
+			name += "_" + strconv.Itoa(i+1)
+		}
+		schema = append(schema, column.Field{Name: name, Type: t})
+	}
+	return schema
+}

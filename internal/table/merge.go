@@ -1,0 +1,185 @@
+package table
+
+import (
+	"bytes"
+	"container/heap"
+	"context"
+	"io"
+	"slices"
+	"sort"
+
+	"sluice/internal/column"
+)
+
+// Merged reads files that may overlap in the order of their keys. It opens a file only when its
+// rows are due.
+type Merged struct {
+	table   *Table
+	sel     Selection
+	after   []byte
+	waiting []waitingFile // by first key
+	cursors cursors
+}
+
+type waitingFile struct {
+	*File
+	first []byte
+}
+
+type cursor struct {
+	*reader
+	frame column.Frame
+	row   int
+	group int // the next to read
+}
+
+// Merge starts reading at the first key above after, which is nil or in column.AppendKey's form.
+func (t *Table) Merge(files []*File, sel Selection, after []byte) *Merged {
+	m := &Merged{table: t, sel: sel, after: after}
+	for _, f := range files {
+		if first, last := f.bounds(); bytes.Compare(last, cutKey(after)) >= 0 {
+			m.waiting = append(m.waiting, waitingFile{f, first})
+		}
+	}
+	slices.SortFunc(m.waiting, func(a, b waitingFile) int { return bytes.Compare(a.first, b.first) })
+	return m
+}
+
+// Close releases the files that are open.
+func (m *Merged) Close() {
+	for _, c := range m.cursors {
+		if c.group < c.Groups() {
+			c.close()
+		}
+	}
+	m.cursors, m.waiting = nil, nil
+}
+
+// Next returns the next rows, or io.EOF.
+func (m *Merged) Next(ctx context.Context) (column.Frame, error) {
+	const enough = 1024
+	var out column.Frame
+	for out.Len < enough {
+		if err := m.openDue(ctx); err != nil {
+			return out, err
+		}
+		if len(m.cursors) == 0 {
+			break
+		}
+		c := m.cursors[0]
+		end := m.runEnd(c)
+		switch {
+		case end-c.row < enough:
+			out.AppendRows(c.frame, c.row, end)
+		case out.Len > 0:
+			return out, nil
+		default:
+			out = c.frame.Slice(c.row, end)
+		}
+		c.row = end
+		more, err := m.fill(c)
+		if more {
+			heap.Fix(&m.cursors, 0)
+		} else {
+			heap.Pop(&m.cursors)
+		}
+		if err != nil {
+			return out, err
+		}
+	}
+	if out.Len == 0 {
+		return out, io.EOF
+	}
+	return out, ctx.Err()
+}
+
+// reaches reports whether a row might come after the start of the next waiting file.
+func (m *Merged) reaches(c *cursor, row int) bool {
+	return len(m.waiting) > 0 && bytes.Compare(bound(c.frame.Key, row), m.waiting[0].first) >= 0
+}
+
+func (m *Merged) openDue(ctx context.Context) error {
+	for len(m.waiting) > 0 && (len(m.cursors) == 0 || m.reaches(m.cursors[0], m.cursors[0].row)) {
+		r, err := m.table.open(ctx, m.waiting[0].File, m.sel)
+		if err != nil {
+			return err
+		}
+		m.waiting = m.waiting[1:]
+		c := &cursor{reader: r}
+		more, err := m.fill(c)
+		if err != nil {
+			return err
+		}
+		if more {
+			heap.Push(&m.cursors, c)
+		}
+	}
+	return nil
+}
+
+// runEnd returns how far the first cursor can go before another file's turn.
+func (m *Merged) runEnd(c *cursor) int {
+	stops := func(row int) bool {
+		for _, other := range m.cursors[1:min(3, len(m.cursors))] {
+			if column.CompareRows(c.frame.Key, row, other.frame.Key, other.row) > 0 {
+				return true
+			}
+		}
+		return m.reaches(c, row)
+	}
+	next := c.row + 1
+	if next == c.frame.Len || stops(next) {
+		return next
+	}
+	return next + sort.Search(c.frame.Len-next, func(i int) bool { return stops(next + i) })
+}
+
+// fill gives a cursor a row to stand on, if its file has more. The file is closed as soon as it
+// is read to the end, or fails.
+func (m *Merged) fill(c *cursor) (more bool, err error) {
+	for c.row == c.frame.Len {
+		if c.group == c.Groups() {
+			return false, nil
+		}
+		err = m.load(c)
+		if c.group++; err != nil || c.group == c.Groups() {
+			c.close()
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+func (m *Merged) load(c *cursor) (err error) {
+	c.frame, c.row = column.Frame{}, 0
+	if m.after != nil {
+		key, err := c.key(c.group)
+		if err != nil {
+			return err
+		}
+		n := c.Rows(c.group)
+		skip := sort.Search(n, func(i int) bool { return bytes.Compare(column.AppendKey(nil, key, i), m.after) > 0 })
+		if skip == n {
+			return nil
+		}
+		c.row = skip
+	}
+	c.frame, err = c.read(c.group)
+	return err
+}
+
+type cursors []*cursor
+
+func (h cursors) Len() int      { return len(h) }
+func (h cursors) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
+func (h cursors) Less(i, j int) bool {
+	return column.CompareRows(h[i].frame.Key, h[i].row, h[j].frame.Key, h[j].row) < 0
+}
+func (h *cursors) Push(c any) { *h = append(*h, c.(*cursor)) }
+func (h *cursors) Pop() any {
+	last := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
+	return last
+}

@@ -1,0 +1,51 @@
+package table
+
+import "slices"
+
+// Ranges is an ascending set of row ids: pairs of the first and the last.
+type Ranges [][2]int64
+
+// Count returns how many ids there are.
+func (r Ranges) Count() int64 {
+	var count int64
+	for _, pair := range r {
+		count += pair[1] - pair[0] + 1
+	}
+	return count
+}
+
+// With returns r and the ids from first to last, which are above all of r's.
+func (r Ranges) With(first, last int64) Ranges {
+	r = slices.Clone(r)
+	if n := len(r) - 1; n >= 0 && r[n][1]+1 == first {
+		r[n][1] = last
+		return r
+	}
+	return append(r, [2]int64{first, last})
+}
+
+// Contains reports whether id is in r.
+func (r Ranges) Contains(id int64) bool {
+	_, found := slices.BinarySearchFunc(r, id, func(pair [2]int64, id int64) int {
+		if pair[1] < id {
+			return -1
+		}
+		if pair[0] > id {
+			return 1
+		}
+		return 0
+	})
+	return found
+}
+
+// list returns n ids, after skipping some.
+func (r Ranges) list(skip int64, n int) []int64 {
+	ids := make([]int64, 0, n)
+	for _, pair := range r {
+		for id := pair[0] + skip; id <= pair[1] && len(ids) < n; id++ {
+			ids = append(ids, id)
+		}
+		skip = max(0, skip-(pair[1]-pair[0]+1))
+	}
+	return ids
+}

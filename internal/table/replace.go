@@ -1,0 +1,98 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"sluice/internal/column"
+)
+
+// Replace returns the entry that gives a view these files in place of base's. Its change is their
+// difference, so a rebuild that gives the same rows changes nothing.
+func (t *Table) Replace(ctx context.Context, base *State, layout Layout, files []*File) (*Entry, error) {
+	e := &Entry{Layout: &layout, Add: files, Remove: Names(base.Files), Change: Change{Removed: base.Files, Added: files}}
+	if len(base.Files) == 0 || len(files) == 0 || !layout.Extends(base.Layout) {
+		return e, nil
+	}
+	removed, added := t.NewWriter(ctx, layout), t.NewWriter(ctx, layout)
+	err := t.Diff(ctx, layout, base.Files, files, func(f column.Frame, gone bool) error {
+		if gone {
+			return removed.Write(f)
+		}
+		return added.Write(f)
+	})
+	if err == nil {
+		e.Change.Removed, err = removed.Finish()
+	}
+	if err == nil {
+		e.Change.Added, err = added.Finish()
+	}
+	if err != nil {
+		removed.Discard()
+		added.Discard()
+		return nil, err
+	}
+	return e, nil
+}
+
+// Diff emits the rows that only before has, as removed, and those that only after has.
+func (t *Table) Diff(ctx context.Context, layout Layout, before, after []*File, emit func(f column.Frame, removed bool) error) error {
+	old := &diffSide{Merged: t.Merge(before, Selection{Layout: layout}, nil), removed: true}
+	defer old.Close()
+	fresh := &diffSide{Merged: t.Merge(after, Selection{Layout: layout}, nil)}
+	defer fresh.Close()
+	for {
+		if err := errors.Join(old.fill(ctx, emit), fresh.fill(ctx, emit)); err != nil || old.done && fresh.done {
+			return err
+		}
+		order := 0
+		switch {
+		case fresh.done:
+			order = -1
+		case old.done:
+			order = 1
+		default:
+			order = column.CompareRows(old.frame.Key, old.row, fresh.frame.Key, fresh.row)
+		}
+		differs := order != 0 || column.CompareRows(old.frame.Columns, old.row, fresh.frame.Columns, fresh.row) != 0
+		if order <= 0 {
+			old.step(differs)
+		}
+		if order >= 0 {
+			fresh.step(differs)
+		}
+	}
+}
+
+type diffSide struct {
+	*Merged
+	removed bool
+	frame   column.Frame
+	row     int
+	only    []int32 // the frame's rows that the other side lacks
+	done    bool
+}
+
+func (s *diffSide) step(differs bool) {
+	if differs {
+		s.only = append(s.only, int32(s.row))
+	}
+	s.row++
+}
+
+func (s *diffSide) fill(ctx context.Context, emit func(column.Frame, bool) error) (err error) {
+	if s.done || s.row < s.frame.Len {
+		return nil
+	}
+	if len(s.only) > 0 {
+		if err := emit(s.frame.Keep(s.only), s.removed); err != nil {
+			return err
+		}
+	}
+	s.row, s.only = 0, nil
+	if s.frame, err = s.Next(ctx); errors.Is(err, io.EOF) {
+		s.done, err = true, nil
+	}
+	return err
+}

@@ -1,0 +1,107 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"sluice/internal/column"
+)
+
+// MaxRemovedBytes bounds the removed rows that one change holds in memory.
+const MaxRemovedBytes = 128 << 20
+
+// ErrTooManyRemoved says that the view had better be rebuilt.
+var ErrTooManyRemoved = errors.New("too many rows are removed")
+
+// Update applies a change to a view.
+type Update struct {
+	table   *Table
+	base    *State
+	added   *Writer
+	removed column.Frame
+}
+
+// NewUpdate starts a change to base. Finish or Discard must be called.
+func (t *Table) NewUpdate(ctx context.Context, base *State) *Update {
+	return &Update{table: t, base: base, added: t.NewWriter(ctx, base.Layout)}
+}
+
+// Write takes rows that base has and loses, or rows that it gains.
+func (u *Update) Write(f column.Frame, removed bool) error {
+	if !removed {
+		return u.added.Write(f)
+	}
+	if u.removed.Append(f); u.removed.Size() > MaxRemovedBytes {
+		return ErrTooManyRemoved
+	}
+	return nil
+}
+
+// Discard deletes what was stored.
+func (u *Update) Discard() { u.added.Discard() }
+
+// Finish writes the files and returns the entry to commit.
+func (u *Update) Finish(ctx context.Context) (*Entry, error) {
+	added, few := u.added.takeBack()
+	removed := u.removed
+	if few {
+		removed, added = cancelUnchanged(removed, added)
+	}
+	e := &Entry{}
+	var merged []*File
+	var writes errgroup.Group
+	writes.Go(func() (err error) {
+		if few {
+			e.Change.Added, err = u.table.write(ctx, u.base.Layout, added)
+		} else {
+			e.Change.Added, err = u.added.Finish()
+		}
+		return err
+	})
+	writes.Go(func() (err error) {
+		e.Change.Removed, err = u.table.write(ctx, u.base.Layout, removed)
+		return err
+	})
+	writes.Go(func() error {
+		left, err := u.table.remove(ctx, u.base, removed, e)
+		if err != nil || left.Len == 0 {
+			return err
+		}
+		// Rows that change together stay together, or each run would rewrite one more small file.
+		if added.Len > 0 {
+			left.Append(added)
+		}
+		merged, err = u.table.write(ctx, u.base.Layout, left)
+		return err
+	})
+	if err := writes.Wait(); err != nil {
+		return nil, err
+	}
+	if e.Add = append(e.Add, merged...); merged == nil || !few {
+		e.Add = slices.Concat(e.Add, e.Change.Added)
+	}
+	return e, nil
+}
+
+// cancelUnchanged drops the rows that are removed and added again just as they were.
+func cancelUnchanged(removed, added column.Frame) (column.Frame, column.Frame) {
+	if removed.Len == 0 || added.Len == 0 {
+		return removed, added
+	}
+	var keys column.Index
+	keys.Add(added.Key, added.Len) // keys are unique, so the numbers are the rows
+	twins := keys.Find(removed.Key, removed.Len)
+	unchanged := make([]bool, added.Len)
+	removed = removed.Where(func(row int) bool {
+		twin := int(twins[row])
+		if twin < 0 || column.CompareRows(removed.Columns, row, added.Columns, twin) != 0 {
+			return true
+		}
+		unchanged[twin] = true
+		return false
+	})
+	return removed, added.Where(func(row int) bool { return !unchanged[row] })
+}
