@@ -1,0 +1,198 @@
+package ingest
+
+import (
+	"bytes"
+	"slices"
+
+	"sluice/internal/column"
+)
+
+// dialect is how a CSV file parts its fields and its lines.
+type dialect struct{ delimiter, newline byte }
+
+// csvFormat reads the rows below a header.
+type csvFormat struct {
+	dialect
+	names []string
+	// unnamed marks the columns with an empty heading, which exist only if they have a value.
+	unnamed []bool
+	// required is how many fields a row needs to reach the last heading.
+	required int
+}
+
+// cut has to follow quotes the way that the scanner does: one opens a field only at its start,
+// and is plain text anywhere else.
+func (d dialect) cut(data []byte, _ bool) int {
+	whole := 0
+	for outside := 0; ; {
+		open := d.nextOpeningQuote(data, outside)
+		if at := bytes.LastIndexByte(data[outside:open], d.newline); at >= 0 {
+			whole = outside + at + 1
+		}
+		if open == len(data) {
+			return whole
+		}
+		closing, _ := closingQuote(data, open)
+		if closing < 0 {
+			return whole
+		}
+		outside = closing + 1
+	}
+}
+
+func (d dialect) nextOpeningQuote(data []byte, from int) int {
+	for {
+		at := bytes.IndexByte(data[from:], '"')
+		if at < 0 {
+			return len(data)
+		}
+		before := from + at - 1
+		for before >= 0 && d.blank(data[before]) {
+			before--
+		}
+		if before < 0 || data[before] == d.delimiter || data[before] == d.newline {
+			return from + at
+		}
+		from += at + 1
+	}
+}
+
+// closingQuote returns where the field that opens at open closes, or -1, and whether it has doubled quotes.
+func closingQuote(data []byte, open int) (at int, doubled bool) {
+	for at = open + 1; ; at += 2 {
+		next := bytes.IndexByte(data[at:], '"')
+		if next < 0 {
+			return -1, doubled
+		}
+		if at += next; at+1 == len(data) || data[at+1] != '"' {
+			return at, doubled
+		}
+		doubled = true
+	}
+}
+
+func (d dialect) blank(c byte) bool {
+	return (c == ' ' || c == '\t' || c == '\r') && c != d.delimiter && c != d.newline
+}
+
+// csvScanner walks the records of a chunk.
+type csvScanner struct {
+	dialect
+	data []byte
+	at   int
+	line int
+}
+
+// record reads the next record into cells[0], cells[stride] and so on, up to width of them. It
+// returns how many fields there were, and how many up to the last that is not empty.
+func (s *csvScanner) record(cells []column.Cell, stride, width int) (fields, filled int, err error) {
+	data, at := s.data, s.at
+	for {
+		start, end := at, 0
+		if at < len(data) && data[at] > '"' {
+			at = nextOf(data, at, s.delimiter, s.newline)
+			for end = at; end > start && data[end-1] <= ' ' && s.blank(data[end-1]); {
+				end--
+			}
+		} else if start, end, at, err = s.unusualField(at); err != nil {
+			return 0, 0, err
+		}
+		var cell column.Cell
+		if end > start {
+			cell, filled = column.NewCell(start, end, column.Loose), fields+1
+		}
+		if fields < width {
+			cells[fields*stride] = cell
+		}
+		fields++
+		if at++; at > len(data) || data[at-1] == s.newline {
+			s.at, s.line = at, s.line+1
+			return fields, filled, nil
+		}
+	}
+}
+
+// unusualField reads a field that may be quoted or start with blanks. It returns its text's
+// bounds and the place of what ends it.
+func (s *csvScanner) unusualField(at int) (start, end, stop int, err error) {
+	data := s.data
+	for at < len(data) && s.blank(data[at]) {
+		at++
+	}
+	if at == len(data) || data[at] != '"' {
+		stop = nextOf(data, at, s.delimiter, s.newline)
+		for end = stop; end > at && s.blank(data[end-1]); {
+			end--
+		}
+		return at, end, stop, nil
+	}
+	end, doubled := closingQuote(data, at)
+	if end < 0 {
+		return 0, 0, 0, refuseAt(s.line, "a quote opens here and never closes")
+	}
+	start, opened := at+1, s.line
+	if nextOf(data[:end], start, s.newline, s.newline) < end {
+		s.line += bytes.Count(data[start:end], []byte{s.newline})
+	}
+	for stop = end + 1; stop < len(data) && s.blank(data[stop]); {
+		stop++
+	}
+	if stop < len(data) && data[stop] != s.delimiter && data[stop] != s.newline {
+		if s.line > opened {
+			return 0, 0, 0, refuseAt(opened, "a quote opens here and is not closed before line %d, where text follows the next quote", s.line)
+		}
+		return 0, 0, 0, refuseAt(opened, `text follows a closing quote; write a quote inside a quoted field as ""`)
+	}
+	if doubled {
+		end = start + copy(data[start:], bytes.ReplaceAll(data[start:end], []byte(`""`), []byte(`"`)))
+	}
+	return start, end, stop, nil
+}
+
+func (f *csvFormat) read(c chunk, _ *guess, scratch *scratch, emit func(block) error) error {
+	if err := checkUTF8(c.data, c.line, f.newline); err != nil {
+		return err
+	}
+	width := len(f.names)
+	stride := min(bytes.Count(c.data, []byte{f.newline})+1, maxBlockCells/width)
+	scratch.cells = slices.Grow(scratch.cells[:0], stride*width)
+	cells := scratch.cells[:stride*width]
+	s := csvScanner{dialect: f.dialect, data: c.data, line: c.line}
+	for s.at < len(s.data) {
+		lines := scratch.lines[:0]
+		for s.at < len(s.data) && len(lines) < stride {
+			line, row := s.line, cells[len(lines):]
+			fields, filled, err := s.record(row, stride, width)
+			switch {
+			case err != nil:
+				return err
+			case filled == 0:
+				continue
+			case filled > width:
+				return refuseAt(line, "the row has %d fields, but the header has %d; quote a value that holds %q", fields, width, f.delimiter)
+			case fields < f.required:
+				return refuseAt(line, "the row has only %d of the header's %d fields; remove it if it is a note, or check that the file is whole", fields, f.required)
+			}
+			for ; fields < width; fields++ {
+				row[fields*stride] = column.Cell{}
+			}
+			lines = append(lines, line)
+		}
+		scratch.lines = lines
+		if err := emit(f.block(c.data, cells, stride, lines)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *csvFormat) block(data []byte, cells []column.Cell, stride int, lines []int) block {
+	b := block{data: data, lines: lines}
+	for i, name := range f.names {
+		own := cells[i*stride:][:len(lines)]
+		if !f.unnamed[i] || slices.ContainsFunc(own, func(c column.Cell) bool { return c != column.Cell{} }) {
+			b.columns = append(b.columns, &blockColumn{name, own})
+		}
+	}
+	return b
+}

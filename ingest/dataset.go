@@ -1,0 +1,151 @@
+package ingest
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+	"golang.org/x/time/rate"
+
+	"sluice/config"
+	"sluice/internal/bus"
+	"sluice/internal/dataset"
+	"sluice/internal/table"
+	"sluice/internal/worker"
+)
+
+// A commit writes files, so a steady trickle of requests shares a few a second. After a quiet
+// spell the first ones land at once.
+const (
+	commitsPerSecond = 4
+	commitBurst      = 16
+)
+
+// Answers slow down once this much has been accepted and not landed, and stop at fullBacklog.
+const (
+	easyBacklog = 32 << 20
+	fullBacklog = 1 << 30
+)
+
+// Dataset takes rows for one dataset through its inbox, and lands them in the order of arrival.
+type Dataset struct {
+	*dataset.Dataset
+	bus        *bus.Bus
+	log        *zap.Logger
+	spool      string
+	definition atomic.Pointer[config.Dataset]
+	loop       *worker.Loop
+	// backlog is the bytes of requests that this process accepted and has not seen land.
+	backlog atomic.Int64
+	// unconformed says why the declared columns could not be applied.
+	unconformed atomic.Pointer[string]
+
+	conformed *config.Dataset // owned by the loop
+	purged    bus.Position
+}
+
+// Options is what all datasets share.
+type Options struct {
+	Bus   *bus.Bus
+	Log   *zap.Logger
+	Spool string // a local folder for uploads in progress
+}
+
+// Start begins to land what is in a dataset's inbox.
+func Start(ctx context.Context, t *table.Table, definition config.Dataset, opts Options) *Dataset {
+	d := &Dataset{Dataset: dataset.New(t), bus: opts.Bus, log: opts.Log, spool: opts.Spool}
+	d.definition.Store(&definition)
+	limiter := rate.NewLimiter(commitsPerSecond, commitBurst)
+	d.loop = worker.Start(ctx, d.drain, func() time.Duration {
+		if d.backlog.Load() > easyBacklog/4 {
+			return 0
+		}
+		return min(limiter.Reserve().Delay(), time.Second/commitsPerSecond)
+	})
+	return d
+}
+
+// Define changes the dataset's settings from the next arrival on.
+func (d *Dataset) Define(definition config.Dataset) {
+	d.definition.Store(&definition)
+	d.loop.Wake()
+}
+
+// Wake makes the dataset look at its inbox.
+func (d *Dataset) Wake() { d.loop.Wake() }
+
+// Sync waits until all that was accepted before the call has landed or is held.
+func (d *Dataset) Sync(ctx context.Context) error { return d.loop.Sync(ctx) }
+
+// Stop ends landing. What has not landed stays in the inbox.
+func (d *Dataset) Stop() { d.loop.Stop() }
+
+// Err returns what keeps the dataset from landing rows or from matching its definition.
+func (d *Dataset) Err() error {
+	if reason := d.unconformed.Load(); reason != nil && d.loop.Err() == nil {
+		return dataset.Refuse("%s", *reason)
+	}
+	return d.loop.Err()
+}
+
+// Accept puts requests in the inbox. Once it returns nil they are on JetStream's disk.
+func (d *Dataset) Accept(ctx context.Context, requests *Requests) (bus.Position, error) {
+	backlog := d.backlog.Load()
+	if backlog > fullBacklog {
+		return bus.Position{}, bus.ErrFull
+	}
+	if over := backlog - easyBacklog; over > 0 {
+		time.Sleep(time.Duration(over * int64(time.Second) / fullBacklog))
+	}
+	size := int64(requests.Size())
+	d.backlog.Add(size)
+	at, err := d.publish(ctx, requests.data)
+	if err != nil {
+		d.settle(size)
+	}
+	return at, err
+}
+
+// settle takes bytes off the backlog, which never counted what an earlier process accepted.
+func (d *Dataset) settle(size int64) {
+	if left := d.backlog.Add(-size); left < 0 {
+		d.backlog.CompareAndSwap(left, 0)
+	}
+}
+
+// Upload reads a file from a stream and returns its batch once that has landed or is held.
+func (d *Dataset) Upload(ctx context.Context, name string, stream io.Reader) (*table.Batch, error) {
+	file := &spool{stream: stream, folder: d.spool}
+	defer func() { go file.close() }() // freeing a large file takes a while
+	staged, err := StageFile(ctx, d.Table, name, file)
+	if err != nil {
+		return nil, err
+	}
+	staged.Source = dataset.FromUpload
+	return d.Deliver(ctx, staged)
+}
+
+// Deliver sends staged rows through the inbox, so that they take their turn among the requests,
+// and waits for their batch. That is nil for a source's file that had landed already.
+func (d *Dataset) Deliver(ctx context.Context, staged *dataset.Staged) (*table.Batch, error) {
+	data, err := json.Marshal(staged)
+	if err != nil {
+		return nil, err
+	}
+	at, err := d.publish(ctx, append([]byte{kindStaged, methodAdd}, data...))
+	if err != nil {
+		return nil, err
+	}
+	if err := d.Sync(ctx); err != nil {
+		return nil, err
+	}
+	outcome, err := d.Outcome(ctx, dataset.Receipt{Stream: at.Stream, Seq: at.Seq})
+	if err == nil && outcome.Version == 0 {
+		err = fmt.Errorf("%w: the inbox was emptied before the file landed", bus.ErrUnavailable)
+	}
+	return outcome.Batch, err
+}

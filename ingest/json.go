@@ -1,0 +1,284 @@
+package ingest
+
+import (
+	"bytes"
+	"cmp"
+	"strconv"
+
+	"sluice/internal/column"
+	"sluice/internal/dataset"
+)
+
+// jsonFormat reads one array of objects, or objects one after another.
+type jsonFormat struct{ array bool }
+
+func (f jsonFormat) cut(data []byte, first bool) int {
+	if f.array {
+		return cutArray(data, first)
+	}
+	// A closing brace, a line break and an opening brace can only lie between two rows.
+	for end := len(data); ; {
+		if end = bytes.LastIndexByte(data[:end], '\n'); end < 0 {
+			return cutObjects(data)
+		}
+		before, after := bytes.TrimRight(data[:end], " \t\r\n"), bytes.TrimLeft(data[end:], " \t\r\n")
+		if bytes.HasSuffix(before, []byte("}")) && bytes.HasPrefix(after, []byte("{")) {
+			return end + 1
+		}
+		end = len(before)
+	}
+}
+
+func cutArray(data []byte, first bool) int {
+	depth := 1
+	if first {
+		depth = 0
+	}
+	return lastAtDepth(data, depth, ',', 1)
+}
+
+func cutObjects(data []byte) int { return lastAtDepth(data, 0, '}', 0) }
+
+// lastAtDepth returns the place after the last mark that leaves the nesting at want, or 0.
+func lastAtDepth(data []byte, depth int, mark byte, want int) (end int) {
+	for i := 0; i < len(data); i++ {
+		switch data[i] {
+		case '"':
+			i = stringEnd(data, i)
+			continue
+		case '{', '[':
+			depth++
+		case '}', ']':
+			depth--
+		}
+		if data[i] == mark && depth == want {
+			end = i + 1
+		}
+	}
+	return end
+}
+
+// jsonRows flattens rows into a block.
+type jsonRows struct {
+	jsonScanner
+	block   block
+	known   *guess
+	scratch *scratch
+	root    jsonField
+	columns map[string]*jsonColumn // by folded name
+}
+
+// jsonField is a key at one place in the rows.
+type jsonField struct {
+	quoted   []byte // as it was written
+	path     string
+	whole    bool // a declared column takes an object as one value
+	column   *jsonColumn
+	children map[string]*jsonField
+	// Rows mostly repeat their keys in order, so each field remembers what came next.
+	firstChild, following *jsonField
+}
+
+type jsonColumn struct {
+	blockColumn
+	// spelling is the dataset's name for the column, and filledBy the field that last gave it a value.
+	spelling string
+	filledBy *jsonField
+	// clashes counts the extra values in the row clashRow.
+	clashes, clashRow int
+}
+
+func (f jsonFormat) read(c chunk, known *guess, scratch *scratch, emit func(block) error) error {
+	if err := checkUTF8(c.data, c.line, '\n'); err != nil {
+		return err
+	}
+	r := &jsonRows{known: known, scratch: scratch, columns: map[string]*jsonColumn{}}
+	r.data, r.line, r.block = c.data, c.line, block{data: c.data, lines: scratch.lines[:0]}
+	row := func() bool {
+		line := r.line
+		if !r.object(&r.root, 0) {
+			return false
+		}
+		if r.block.lines = append(r.block.lines, line); len(r.block.lines)*len(r.block.columns) >= maxBlockCells {
+			r.err = r.flush(emit)
+		}
+		return r.err == nil
+	}
+	switch {
+	case c.ends != nil:
+		for _, end := range c.ends {
+			if r.data, r.line = c.data[:end], 1; !r.document(true, true, row) {
+				break
+			}
+		}
+	case f.array:
+		r.document(c.first, c.last, row)
+	default:
+		r.objects(row)
+	}
+	if r.err == nil {
+		r.err = r.flush(emit)
+	}
+	scratch.lines = r.block.lines
+	for _, c := range r.block.columns {
+		scratch.spare = append(scratch.spare, c.cells[:0])
+	}
+	return r.err
+}
+
+func (r *jsonRows) flush(emit func(block) error) error {
+	for _, c := range r.block.columns {
+		c.padTo(len(r.block.lines))
+	}
+	err := emit(r.block)
+	r.block.lines = r.block.lines[:0]
+	for _, c := range r.columns {
+		c.cells, c.clashRow = c.cells[:0], -1
+	}
+	return err
+}
+
+func (c *blockColumn) padTo(rows int) {
+	if missing := rows - len(c.cells); missing > 0 {
+		c.cells = append(c.cells, make([]column.Cell, missing)...)
+	}
+}
+
+func (r *jsonRows) object(parent *jsonField, depth int) bool {
+	start := r.at
+	if !r.enter(depth) {
+		return false
+	}
+	if r.next() == '}' {
+		r.at++
+		return depth == 0 || r.set(parent, r.nested(start))
+	}
+	expected := &parent.firstChild
+	for more := true; more; more = r.more('}') {
+		r.next()
+		if f := *expected; f != nil && bytes.HasPrefix(r.data[r.at:], f.quoted) {
+			r.at += len(f.quoted)
+		} else if *expected = r.field(parent, depth); *expected == nil {
+			return false
+		}
+		f := *expected
+		if !r.colon() || !r.value(f, depth+1) {
+			return false
+		}
+		expected = &f.following
+	}
+	return r.err == nil
+}
+
+func (r *jsonRows) field(parent *jsonField, depth int) *jsonField {
+	start := r.at
+	if !r.skipKey() {
+		return nil
+	}
+	quoted := r.data[start:r.at]
+	if f := parent.children[string(quoted)]; f != nil {
+		return f
+	}
+	key := bytes.Clone(quoted[1 : len(quoted)-1])
+	f := &jsonField{quoted: quoted, path: string(key[:unescape(key)])}
+	if depth > 0 {
+		f.path = parent.path + "." + f.path
+	}
+	if f.path, r.err = columnName(f.path, r.line); r.err != nil {
+		return nil
+	}
+	f.path = cmp.Or(f.path, "column")
+	_, f.whole = r.known.lookUp(f.path)
+	if parent.children == nil {
+		parent.children = map[string]*jsonField{}
+	}
+	parent.children[string(quoted)] = f
+	return f
+}
+
+func (r *jsonRows) value(f *jsonField, depth int) bool {
+	c := r.next()
+	start := r.at
+	if c == '{' && !f.whole {
+		return r.object(f, depth)
+	}
+	if c == '{' || c == '[' {
+		return r.skipValue(depth) && r.set(f, r.nested(start))
+	}
+	spelling, escaped, ok := r.skipScalar()
+	end := r.at
+	switch {
+	case !ok:
+		return false
+	case spelling == column.Missing:
+		start, end = 0, 0
+	case escaped:
+		start++
+		end = start + unescape(r.data[start:end-1])
+	case spelling == column.Quoted:
+		start, end = start+1, end-1
+	}
+	return r.set(f, column.NewCell(start, end, spelling))
+}
+
+// nested returns the array or object that began at start and has just been passed.
+func (r *jsonRows) nested(start int) column.Cell {
+	return column.NewCell(start, start+compact(r.data[start:r.at]), column.Nested)
+}
+
+func (r *jsonRows) set(f *jsonField, cell column.Cell) bool {
+	row := len(r.block.lines)
+	if c := f.column; c != nil && len(c.cells) == row {
+		c.cells, c.filledBy = append(c.cells, cell), f
+		return true
+	}
+	if f.column == nil {
+		if f.column = r.column(f.path); f.column == nil {
+			return false
+		}
+	}
+	c := f.column
+	if len(c.cells) > row {
+		// Two fields of this row share a name. The one spelled like the column keeps it.
+		if f.path == c.spelling && c.filledBy.path != c.spelling {
+			cell, c.cells[row] = c.cells[row], cell
+			f, c.filledBy = c.filledBy, f
+		}
+		if c = r.freeColumn(c, f.path, row); c == nil {
+			return false
+		}
+	}
+	c.padTo(row)
+	c.cells, c.filledBy = append(c.cells, cell), f
+	return true
+}
+
+// freeColumn returns the first of name_2, name_3 and so on that has no value in this row.
+func (r *jsonRows) freeColumn(taken *jsonColumn, name string, row int) *jsonColumn {
+	if taken.clashRow != row {
+		taken.clashRow, taken.clashes = row, 0
+	}
+	for {
+		taken.clashes++
+		if c := r.column(name + "_" + strconv.Itoa(taken.clashes+1)); c == nil || len(c.cells) <= row {
+			return c
+		}
+	}
+}
+
+func (r *jsonRows) column(name string) *jsonColumn {
+	if c := r.columns[column.Fold(name)]; c != nil {
+		return c
+	}
+	if len(r.columns) == dataset.MaxColumns {
+		r.err = refuseAt(r.line, "%v", dataset.ErrTooManyColumns)
+		return nil
+	}
+	known, _ := r.known.lookUp(name)
+	c := &jsonColumn{blockColumn: blockColumn{name: name}, spelling: known.Name, clashRow: -1}
+	if last := len(r.scratch.spare) - 1; last >= 0 {
+		c.cells, r.scratch.spare = r.scratch.spare[last], r.scratch.spare[:last]
+	}
+	r.columns[column.Fold(name)], r.block.columns = c, append(r.block.columns, &c.blockColumn)
+	return c
+}

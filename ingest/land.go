@@ -1,0 +1,161 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"go.uber.org/zap"
+
+	"sluice/config"
+	"sluice/internal/bus"
+	"sluice/internal/dataset"
+	"sluice/internal/table"
+	"sluice/internal/worker"
+)
+
+// landBytes bounds the requests that share one commit.
+const landBytes = 32 << 20
+
+// drain lands what was in the inbox when it was called. It reads from the position in the log,
+// and each commit moves that position, so a crash or a second process repeats nothing.
+func (d *Dataset) drain(ctx context.Context) (err error) {
+	defer func() {
+		if err != nil && ctx.Err() == nil {
+			d.log.Warn("cannot land rows; will try again", zap.Error(err))
+		}
+	}()
+	defer worker.Recover(&err)
+	end, err := d.bus.End(ctx)
+	if err != nil {
+		return err
+	}
+	for {
+		// Another process may have consumed and purged messages that this one never saw.
+		head, err := d.Refresh(ctx)
+		if err != nil {
+			return err
+		}
+		definition := d.definition.Load()
+		if err := d.conform(ctx, definition); err != nil {
+			return err
+		}
+		at := bus.Position{Stream: end.Stream, Seq: head.Inbox[end.Stream]}
+		messages, err := d.readRun(ctx, at, end, head, definition)
+		if err != nil {
+			return err
+		}
+		if len(messages) == 0 {
+			return d.purge(ctx, at)
+		}
+		if err := d.land(ctx, at, messages, definition); err != nil && !errors.Is(err, dataset.ErrMoved) {
+			return err
+		}
+	}
+}
+
+func (d *Dataset) conform(ctx context.Context, definition *config.Dataset) error {
+	if d.conformed == definition {
+		return nil
+	}
+	var refusal *dataset.Refusal
+	switch err := d.Conform(ctx, definition.Columns); {
+	case errors.As(err, &refusal):
+		// Rows that landed while the definition was being applied do not fit it. Others must still land.
+		d.unconformed.Store(&refusal.Reason)
+	case err != nil:
+		return err
+	default:
+		d.conformed = definition
+		d.unconformed.Store(nil)
+	}
+	return nil
+}
+
+// readRun returns the next messages that can share a commit: one of staged rows, or requests
+// that belong in one batch.
+func (d *Dataset) readRun(ctx context.Context, at, end bus.Position, head *table.State, definition *config.Dataset) ([]message, error) {
+	var (
+		run    []message
+		size   int
+		closes time.Time
+	)
+	for at.Seq < end.Seq && size < landBytes {
+		raw, found, err := d.bus.Next(ctx, d.ID, at)
+		if err != nil || !found {
+			return run, err
+		}
+		m, err := d.decode(ctx, raw)
+		if err != nil {
+			return nil, err
+		}
+		if len(run) == 0 {
+			closes = m.Time.Add(window(definition))
+			if open := dataset.OpenBatch(head, m.Time, window(definition)); open != nil {
+				closes = open.Date.Add(window(definition))
+			}
+		} else if m.staged != nil || m.replace != run[0].replace || !m.Time.Before(closes) {
+			break
+		}
+		if run, size, at = append(run, m), size+len(m.Data), m.Position; m.staged != nil {
+			break
+		}
+	}
+	return run, nil
+}
+
+func window(definition *config.Dataset) time.Duration {
+	if definition.Webhook == nil {
+		return config.Webhook{}.Window()
+	}
+	return definition.Webhook.Window()
+}
+
+func (d *Dataset) land(ctx context.Context, at bus.Position, run []message, definition *config.Dataset) (err error) {
+	first := run[0]
+	a := dataset.Arrival{
+		Stream: at.Stream, After: at.Seq, Through: run[len(run)-1].Seq, Date: first.Time.UTC().Truncate(time.Microsecond),
+		Replace: first.replace, Window: window(definition),
+	}
+	if first.staged != nil {
+		err = d.landStaged(ctx, a, first.staged)
+	} else {
+		err = d.landRequests(ctx, a, run)
+	}
+	if err != nil {
+		return err
+	}
+	for _, m := range run {
+		if m.staged == nil {
+			d.settle(int64(len(m.Data)))
+		}
+		if m.object != "" {
+			_ = d.Store().Delete(ctx, d.Key(m.object)) // if it stays, it is only litter
+		}
+	}
+	return nil
+}
+
+// landStaged holds rows that the dataset no longer takes, because it changed after they were read.
+func (d *Dataset) landStaged(ctx context.Context, a dataset.Arrival, staged *dataset.Staged) error {
+	a.Rows = staged
+	var refusal *dataset.Refusal
+	if err := d.Land(ctx, a); !errors.As(err, &refusal) {
+		return err
+	}
+	held := &table.Held{Seq: a.Through, Reason: refusal.Reason, Files: staged.Files}
+	a.Rows, a.Held = nil, []*table.Batch{{Name: staged.Name, Date: a.Date, Source: staged.Source, Held: held}}
+	return d.Land(ctx, a)
+}
+
+// purge frees the messages that are committed.
+func (d *Dataset) purge(ctx context.Context, through bus.Position) error {
+	if through.Seq == 0 || through == d.purged {
+		return nil
+	}
+	if err := d.bus.Purge(ctx, d.ID, through); err != nil {
+		return err
+	}
+	d.purged = through
+	return nil
+}

@@ -1,0 +1,123 @@
+package ingest
+
+import (
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"sluice/config"
+	"sluice/internal/bus"
+	"sluice/internal/dataset"
+	"sluice/internal/table"
+)
+
+// An inbox message starts with its kind. Unless that is a reference, the next byte is the update
+// method at the time of arrival, so that a later edit cannot make accepted rows replace others.
+const (
+	methodAdd     = 'a'
+	methodReplace = 'r'
+
+	kindRequests  = 'R' // webhook bodies, each after its length
+	kindStaged    = 'S' // a dataset.Staged as JSON
+	kindReference = '@' // the name of an object that holds a message too large for JetStream
+)
+
+// Requests is an inbox message of webhook bodies, in the making. The zero value is empty.
+type Requests struct {
+	data  []byte
+	count int
+}
+
+// Add appends a body that CheckJSON passed, and returns its index.
+func (r *Requests) Add(body []byte) int {
+	if r.count == 0 {
+		r.data = append(r.data[:0], kindRequests, methodAdd)
+	}
+	r.data = append(binary.AppendUvarint(r.data, uint64(len(body))), body...)
+	r.count++
+	return r.count - 1
+}
+
+// Size returns the message's bytes.
+func (r *Requests) Size() int { return len(r.data) }
+
+// Reset empties the message and keeps its memory.
+func (r *Requests) Reset() { r.data, r.count = r.data[:0], 0 }
+
+// request is one webhook body read back from the inbox.
+type request struct {
+	seq   uint64
+	index int
+	time  time.Time
+	body  []byte
+}
+
+// message is an inbox message read back: requests or staged rows.
+type message struct {
+	bus.Message
+	requests []request
+	staged   *dataset.Staged
+	replace  bool
+	// object is the name under which it travelled by reference, if it did.
+	object string
+}
+
+// publish puts a message in the inbox, by reference if it has to.
+func (d *Dataset) publish(ctx context.Context, data []byte) (bus.Position, error) {
+	if d.definition.Load().UpdateMethod() == config.UpdateReplace {
+		data[1] = methodReplace
+	}
+	if len(data) > d.bus.MaxMessage() {
+		name := "_sluice_inbox/" + table.NewName("")
+		if err := d.Store().Put(ctx, d.Key(name), data); err != nil {
+			return bus.Position{}, err
+		}
+		data = append([]byte{kindReference}, name...)
+	}
+	at, err := d.bus.Publish(ctx, d.ID, data)
+	d.loop.Wake() // even a publish that failed may have been stored
+	return at, err
+}
+
+func (d *Dataset) decode(ctx context.Context, raw bus.Message) (m message, err error) {
+	m.Message = raw
+	if len(m.Data) > 0 && m.Data[0] == kindReference {
+		m.object = string(m.Data[1:])
+		if m.Data, err = d.Store().Get(ctx, d.Key(m.object)); err != nil {
+			return m, fmt.Errorf("read inbox message %d: %w", m.Seq, err)
+		}
+	}
+	if m.parse() != nil {
+		// Whatever this is, it must neither vanish nor block the inbox: as a request, it will be held.
+		m.staged, m.requests = nil, []request{{m.Seq, 0, m.Time, m.Data}}
+	}
+	return m, nil
+}
+
+var errBadMessage = errors.New("not an inbox message")
+
+func (m *message) parse() error {
+	if len(m.Data) < 3 {
+		return errBadMessage
+	}
+	m.replace = m.Data[1] == methodReplace
+	switch rest := m.Data[2:]; m.Data[0] {
+	case kindStaged:
+		m.staged = new(dataset.Staged)
+		return json.Unmarshal(rest, m.staged)
+	case kindRequests:
+		for len(rest) > 0 {
+			size, n := binary.Uvarint(rest)
+			if n <= 0 || size > uint64(len(rest)-n) {
+				return errBadMessage
+			}
+			m.requests = append(m.requests, request{m.Seq, len(m.requests), m.Time, rest[n:][:size]})
+			rest = rest[n+int(size):]
+		}
+		return nil
+	}
+	return errBadMessage
+}

@@ -1,0 +1,119 @@
+package ingest
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"time"
+
+	"sluice/internal/dataset"
+	"sluice/internal/table"
+)
+
+// landRequests lands webhook requests together. One that the dataset refuses is held, and the
+// others land without it.
+func (d *Dataset) landRequests(ctx context.Context, a dataset.Arrival, run []message) error {
+	var requests []request
+	for _, m := range run {
+		requests = append(requests, m.requests...)
+	}
+	var refusal *dataset.Refusal
+	if !a.Replace || len(requests) == 1 {
+		if err := d.landTogether(ctx, a, requests); !errors.As(err, &refusal) {
+			return err
+		}
+	}
+	good, err := d.screen(ctx, &a, requests)
+	if err != nil {
+		return err
+	}
+	if a.Replace {
+		good = good[max(0, len(good)-1):]
+	}
+	if err := d.landTogether(ctx, a, good); !errors.As(err, &refusal) {
+		return err
+	}
+	// Each is fine alone, but not beside the stored rows: a declared number cannot hold them all.
+	// Those that leave the columns as they are cannot be the cause.
+	known := newGuess(d.Head().Layout)
+	var harmless []request
+	for _, r := range good {
+		if next, err := try(r, known); err == nil && next == known {
+			harmless = append(harmless, r)
+		} else if err := d.hold(ctx, &a, r, refusal); err != nil {
+			return err
+		}
+	}
+	return d.landTogether(ctx, a, harmless)
+}
+
+func (d *Dataset) landTogether(ctx context.Context, a dataset.Arrival, requests []request) error {
+	if len(requests) > 0 {
+		staged, err := stage(ctx, d.Table, func(p *pass) error { return submitRequests(p, requests) })
+		if err != nil {
+			return err
+		}
+		if len(staged.Files) > 0 || a.Replace {
+			staged.Name, staged.Source, a.Rows = requestsName(a.Date), dataset.FromWebhook, staged
+		}
+	}
+	return d.Land(ctx, a)
+}
+
+func requestsName(t time.Time) string { return "webhook " + t.UTC().Format(time.RFC3339) }
+
+func submitRequests(p *pass, requests []request) error {
+	for len(requests) > 0 {
+		buffer := buffers.Get().(*[]byte)
+		c := chunk{data: (*buffer)[:0], line: 1}
+		for ; len(requests) > 0 && len(c.data) < chunkBytes; requests = requests[1:] {
+			c.data = append(c.data, requests[0].body...)
+			c.ends = append(c.ends, len(c.data))
+		}
+		*buffer = c.data
+		if err := p.submit(jsonFormat{}, c, func() { buffers.Put(buffer) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// screen tries each request in turn, holds those that are refused and returns the rest.
+func (d *Dataset) screen(ctx context.Context, a *dataset.Arrival, requests []request) (good []request, err error) {
+	known := newGuess(d.Head().Layout)
+	for _, r := range requests {
+		next, err := try(r, known)
+		var refusal *dataset.Refusal
+		if errors.As(err, &refusal) {
+			err = d.hold(ctx, a, r, refusal)
+		} else {
+			good, known = append(good, r), next
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return good, nil
+}
+
+// try returns the columns that there would be after a request.
+func try(r request, known *guess) (*guess, error) {
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	c := chunk{data: bytes.Clone(r.body), line: 1, ends: []int{len(r.body)}}
+	err := jsonFormat{}.read(c, known, s, func(b block) error {
+		typed, err := typeBlock(b, known, false)
+		if known = known.with(typed.fields); err == nil && len(known.columns) > dataset.MaxColumns {
+			return dataset.ErrTooManyColumns
+		}
+		return err
+	})
+	return known, err
+}
+
+// hold keeps a request as it came, in a batch of its own.
+func (d *Dataset) hold(ctx context.Context, a *dataset.Arrival, r request, why *dataset.Refusal) error {
+	held := &table.Held{Seq: r.seq, Index: r.index, Reason: why.Reason, Body: "_sluice_held/" + table.NewName(".json")}
+	a.Held = append(a.Held, &table.Batch{Name: requestsName(r.time), Date: r.time.UTC().Truncate(time.Microsecond), Source: dataset.FromWebhook, Held: held})
+	return d.Store().Put(ctx, d.Key(held.Body), r.body)
+}

@@ -1,0 +1,68 @@
+package ingest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+)
+
+// spoolMemory is how much of an upload is kept in memory before a file is needed.
+const spoolMemory = 1 << 20
+
+// spool lets a stream be read again from its start, by keeping what has been read.
+type spool struct {
+	stream io.Reader
+	folder string
+	start  []byte
+	rest   *os.File
+	size   int64
+	replay io.Reader
+}
+
+func (s *spool) Read(p []byte) (int, error) {
+	if s.replay != nil {
+		n, err := s.replay.Read(p)
+		if !errors.Is(err, io.EOF) {
+			return n, err
+		}
+		s.replay = nil
+	}
+	n, err := s.stream.Read(p)
+	if keepErr := s.keep(p[:n]); keepErr != nil {
+		return 0, fmt.Errorf("keep the upload on local disk: %w", keepErr)
+	}
+	return n, err
+}
+
+func (s *spool) keep(data []byte) (err error) {
+	if s.rest == nil && len(s.start)+len(data) <= spoolMemory {
+		s.start = append(s.start, data...)
+		return nil
+	}
+	if s.rest == nil {
+		if s.rest, err = os.CreateTemp(s.folder, "upload-"); err != nil {
+			return err
+		}
+	}
+	n, err := s.rest.Write(data)
+	s.size += int64(n)
+	return err
+}
+
+// Seek goes back to the start, whatever its arguments.
+func (s *spool) Seek(int64, int) (int64, error) {
+	s.replay = bytes.NewReader(s.start)
+	if s.rest != nil {
+		s.replay = io.MultiReader(s.replay, io.NewSectionReader(s.rest, 0, s.size))
+	}
+	return 0, nil
+}
+
+func (s *spool) close() {
+	if s.rest != nil {
+		_ = s.rest.Close()
+		_ = os.Remove(s.rest.Name())
+	}
+}

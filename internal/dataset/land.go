@@ -1,0 +1,132 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"sluice/internal/column"
+	"sluice/internal/table"
+)
+
+// Where batches come from.
+const (
+	FromWebhook = "webhook"
+	FromUpload  = "upload"
+	FromFile    = "file"
+)
+
+// Staged is rows that are in the store as Parquet but not yet in the dataset. Its JSON travels
+// in the inbox.
+type Staged struct {
+	Name     string        `json:"name"`
+	Source   string        `json:"source"`
+	Columns  column.Schema `json:"columns"`
+	Files    []*table.File `json:"files"`
+	Warnings []string      `json:"warnings,omitempty"`
+	// Fingerprint is set for a source's file, whose path is Name. The same one lands only once,
+	// and another replaces its batch.
+	Fingerprint string `json:"fingerprint,omitempty"`
+}
+
+// Arrival is what a run of inbox messages brought.
+type Arrival struct {
+	Stream  string
+	After   uint64 // the position that the messages were read from
+	Through uint64
+	Date    time.Time
+	Rows    *Staged        // may be nil
+	Held    []*table.Batch // without ids
+	Replace bool
+	// Window is how long after a webhook batch began further requests may join it.
+	Window time.Duration
+}
+
+// ErrMoved says that another writer consumed the messages first.
+var ErrMoved = errors.New("the inbox position has moved")
+
+// Land commits an arrival together with the inbox position, so that it lands exactly once.
+func (d *Dataset) Land(ctx context.Context, a Arrival) error {
+	return d.commit(ctx, "arrival", func(c *draft) error {
+		if c.base.Inbox[a.Stream] != a.After {
+			return ErrMoved
+		}
+		if c.Dataset.Inbox == nil {
+			c.Dataset.Inbox = map[string]uint64{}
+		}
+		c.Dataset.Inbox[a.Stream] = a.Through
+		if rows := a.Rows; rows != nil && (rows.Fingerprint == "" || rows.Fingerprint != c.base.Read[rows.Name]) {
+			if err := c.land(ctx, a); err != nil {
+				return err
+			}
+		}
+		for _, held := range a.Held {
+			b := c.newBatch(*held)
+			b.State = table.Pending
+			c.Dataset.Batches = append(c.Dataset.Batches, b)
+		}
+		return nil
+	})
+}
+
+func (c *draft) land(ctx context.Context, a Arrival) error {
+	rows := a.Rows
+	if rows.Fingerprint != "" {
+		c.Dataset.Read = map[string]string{rows.Name: rows.Fingerprint}
+	}
+	if a.Replace || rows.Fingerprint != "" {
+		c.delete(slices.DeleteFunc(slices.Clone(c.base.Batches), func(b *table.Batch) bool {
+			return b.State == table.Pending || !a.Replace && (b.Source != FromFile || b.Name != rows.Name)
+		}))
+	}
+	files, err := c.admit(ctx, rows.Columns, rows.Files)
+	if err != nil {
+		return err
+	}
+	var b *table.Batch
+	if open := OpenBatch(c.base, a.Date, a.Window); open != nil && rows.Source == FromWebhook && !a.Replace {
+		joined := *open
+		b = &joined
+	} else {
+		b = c.newBatch(table.Batch{Name: rows.Name, Date: a.Date, Source: rows.Source, State: table.Active})
+	}
+	b.Warnings = slices.Concat(b.Warnings, rows.Warnings)
+	if count := table.CountRows(files); count > 0 {
+		files, b.IDs = numbered(files, c.Dataset.LastRow), b.IDs.With(c.Dataset.LastRow+1, c.Dataset.LastRow+count)
+		c.Add, c.Change.Added = append(c.Add, files...), append(c.Change.Added, files...)
+		c.Dataset.LastRow += count
+	}
+	c.Dataset.Batches, c.Dataset.Landed = append(c.Dataset.Batches, b), b.ID
+	return nil
+}
+
+// numbered returns the files with the row ids that follow last.
+func numbered(files []*table.File, last int64) []*table.File {
+	out := make([]*table.File, len(files))
+	for i, f := range files {
+		out[i] = new(*f)
+		out[i].IDs, last = table.Ranges{{last + 1, last + f.Rows}}, last+f.Rows
+	}
+	return out
+}
+
+func (c *draft) newBatch(b table.Batch) *table.Batch {
+	c.Dataset.LastBatch++
+	b.ID = c.Dataset.LastBatch
+	return &b
+}
+
+// OpenBatch returns the batch that a webhook request of that time joins, or nil.
+func OpenBatch(s *table.State, at time.Time, window time.Duration) *table.Batch {
+	for _, b := range slices.Backward(s.Batches) {
+		if b.State == table.Pending {
+			continue
+		}
+		if b.Source == FromWebhook && b.State == table.Active && at.Before(b.Date.Add(window)) {
+			return b
+		}
+		break
+	}
+	return nil
+}
