@@ -1,0 +1,136 @@
+// Package catalog keeps the definitions in the store, in a log of their own: one apply, one entry.
+package catalog
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"sluice/config"
+	"sluice/internal/store"
+)
+
+// The kinds of object.
+const (
+	KindConnection = "connection"
+	KindDataset    = "dataset"
+	KindView       = "view"
+)
+
+// Snapshot is all the definitions at one version. It never changes. Its JSON is part of the store's format.
+type Snapshot struct {
+	Version     int64               `json:"version"`
+	Time        time.Time           `json:"time"`
+	Nonce       string              `json:"nonce"`
+	Definitions config.Definitions  `json:"definitions"`
+	Tables      map[string]Identity `json:"tables"`
+}
+
+// Identity is what a table keeps through every edit of its definition.
+type Identity struct {
+	ID      string `json:"id"` // never used again
+	HookKey string `json:"hook_key,omitempty"`
+}
+
+// Kind returns what kind of table has that name, or "".
+func (s *Snapshot) Kind(name string) string {
+	if _, ok := s.Definitions.Datasets[name]; ok {
+		return KindDataset
+	}
+	if _, ok := s.Definitions.Views[name]; ok {
+		return KindView
+	}
+	return ""
+}
+
+// Names returns the names of all tables, sorted.
+func (s *Snapshot) Names() []string { return slices.Sorted(maps.Keys(s.Tables)) }
+
+// Catalog is the log of definitions.
+type Catalog struct {
+	store store.Store
+	head  atomic.Pointer[Snapshot]
+	mu    sync.Mutex
+}
+
+const folder = "catalog/"
+
+func key(version int64) string { return fmt.Sprintf("%s%020d.json", folder, version) }
+
+// Open reads the newest definitions.
+func Open(ctx context.Context, s store.Store) (*Catalog, error) {
+	c := &Catalog{store: s}
+	c.head.Store(&Snapshot{})
+	keys, err := s.List(ctx, folder)
+	if err != nil {
+		return nil, fmt.Errorf("read the definitions: %w", err)
+	}
+	for _, k := range slices.Backward(keys) {
+		if version, bad := strconv.ParseInt(strings.TrimSuffix(k[len(folder):], ".json"), 10, 64); bad == nil {
+			return c, c.read(ctx, version)
+		}
+	}
+	return c, nil
+}
+
+// Head returns the newest definitions that this process knows.
+func (c *Catalog) Head() *Snapshot { return c.head.Load() }
+
+// Refresh reads what other processes have applied.
+func (c *Catalog) Refresh(ctx context.Context) error {
+	for {
+		if err := c.read(ctx, c.Head().Version+1); errors.Is(err, store.ErrNotFound) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+func (c *Catalog) read(ctx context.Context, version int64) error {
+	s := new(Snapshot)
+	data, err := c.store.Get(ctx, key(version))
+	if err == nil {
+		err = json.Unmarshal(data, s)
+	}
+	if err != nil {
+		return fmt.Errorf("read version %d of the definitions: %w", version, err)
+	}
+	c.advance(s)
+	return nil
+}
+
+func (c *Catalog) advance(s *Snapshot) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if s.Version > c.Head().Version {
+		c.head.Store(s)
+	}
+}
+
+func (c *Catalog) commit(ctx context.Context, s *Snapshot) error {
+	s.Time, s.Nonce = time.Now().UTC(), rand.Text()
+	data, err := json.Marshal(s)
+	if err != nil {
+		return err
+	}
+	if err := c.store.Create(ctx, key(s.Version), data); err != nil {
+		return fmt.Errorf("store the definitions: %w", err)
+	}
+	// Reading it back drops the line numbers, which mean nothing beyond the document just applied.
+	stored := new(Snapshot)
+	if err := json.Unmarshal(data, stored); err != nil {
+		return err
+	}
+	c.advance(stored)
+	return nil
+}

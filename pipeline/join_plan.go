@@ -1,0 +1,134 @@
+package pipeline
+
+import (
+	"slices"
+	"strconv"
+	"unicode"
+	"unicode/utf8"
+
+	"sluice/config"
+	"sluice/internal/column"
+)
+
+// join pairs the current rows with another table's. Its row key is the left row's and then the
+// right row's, with nulls for a side that is missing, which puts unmatched right rows last.
+type join struct {
+	matching
+	keepLeft, keepRight bool // unmatched rows
+	// shared maps a left key column to the right one of the same name, which fills it where there
+	// is no left row.
+	shared map[int]int
+	// brought are the right columns that follow the left ones.
+	brought []int
+	width   int // of the left input
+}
+
+func (p *planner) join(definition config.Join) (err error) {
+	left, right := p.current, p.source(definition.With.Value)
+	l := &join{
+		keepLeft:  definition.Type == config.JoinLeft || definition.Type == config.JoinOuter,
+		keepRight: definition.Type == config.JoinRight || definition.Type == config.JoinOuter,
+		shared:    map[int]int{},
+		width:     len(left.Columns),
+	}
+	if l.matching, err = p.matching(right, definition.Keys); err != nil {
+		return err
+	}
+	if l.brought = right.positions(); definition.Columns != nil {
+		if l.brought, err = p.findAll(right, definition.Columns); err != nil {
+			return err
+		}
+	}
+	columns := slices.Clone(left.Columns)
+	for i, at := range l.left {
+		twin := right.Columns[l.right[i]]
+		if column.Fold(twin.Name) != column.Fold(columns[at].Name) {
+			continue
+		}
+		l.brought = slices.DeleteFunc(l.brought, func(c int) bool { return c == l.right[i] })
+		if l.keepRight {
+			l.shared[at], columns[at].Type = l.right[i], holding(columns[at].Type, twin.Type)
+		}
+	}
+	columns = append(columns, broughtColumns(columns, right.Columns, l.brought, definition.Prefix)...)
+	p.push(l, columns, slices.Concat(left.Key, right.Key), right)
+	return nil
+}
+
+// holding returns the type of a column that takes values of both a and b.
+func holding(a, b column.Type) column.Type {
+	if a != b && a.IsExact() && b.IsExact() {
+		t, _ := holdingBoth(a, b)
+		return t
+	}
+	return column.Widen(a, b)
+}
+
+// broughtColumns names the right columns. Those whose name is free keep it; the others get the
+// first free of _right, _right_2 and so on.
+func broughtColumns(left, right column.Schema, brought []int, prefix string) column.Schema {
+	if last, _ := utf8.DecodeLastRuneInString(prefix); unicode.IsLetter(last) || unicode.IsDigit(last) {
+		prefix += "."
+	}
+	taken := left.Positions()
+	claim := func(name string) bool {
+		_, used := taken[column.Fold(name)]
+		taken[column.Fold(name)] = 0
+		return !used
+	}
+	columns, settled := make(column.Schema, len(brought)), make([]bool, len(brought))
+	for i, at := range brought {
+		columns[i] = column.Field{Name: prefix + right[at].Name, Type: right[at].Type}
+		settled[i] = claim(columns[i].Name)
+	}
+	for i, f := range columns {
+		for n := 1; !settled[i]; n++ {
+			if columns[i].Name = f.Name + "_right"; n > 1 {
+				columns[i].Name += "_" + strconv.Itoa(n)
+			}
+			settled[i] = claim(columns[i].Name)
+		}
+	}
+	return columns
+}
+
+func (l *join) demands(s *step) []demand {
+	width := l.width
+	left, right := demand{slices.Clone(s.demand.columns[:width]), true}, s.inputs[1].noDemand()
+	right.key = true
+	left.add(l.left...)
+	right.add(l.right...)
+	for i, at := range l.brought {
+		if s.demand.columns[width+i] {
+			right.add(at)
+		}
+	}
+	return []demand{left, right}
+}
+
+func (l *join) origin(c int) (int, bool) { return c, !l.keepRight && c < l.width }
+
+func (l *join) start(s *step) operator {
+	return &joiner{join: l, step: s, rights: groupedRows{rows: s.inputs[1].emptyFrame()}}
+}
+
+// combine puts left and right rows side by side.
+func (l *join) combine(s *step, left, right column.Frame) (out column.Frame, err error) {
+	out = column.Frame{Len: left.Len, Columns: slices.Concat(left.Columns, right.Pick(l.brought))}
+	for at, twin := range l.shared {
+		if !s.demand.columns[at] {
+			continue
+		}
+		var sides [2]*column.Vector
+		for i, v := range []*column.Vector{left.Columns[at], right.Columns[twin]} {
+			if sides[i], err = coerce(v, s.Columns[at].Type); err != nil {
+				return out, err
+			}
+		}
+		out.Columns[at] = column.Coalesce(sides[0], sides[1])
+	}
+	if s.demand.key {
+		out.Key = slices.Concat(left.Key, right.Key)
+	}
+	return s.demand.only(out), nil
+}
