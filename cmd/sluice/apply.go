@@ -95,8 +95,12 @@ func blameFile(file string, err error) error {
 	if !ok || !slices.Contains(aboutContent, problem.Status) {
 		return err
 	}
+	return prefixLines(file, problem.Detail)
+}
+
+func prefixLines(file, text string) error {
 	prefix := fileLabel(file) + ": "
-	lines := strings.Split(strings.TrimSpace(problem.Detail), "\n")
+	lines := strings.Split(strings.TrimSpace(text), "\n")
 	for i, line := range lines {
 		lines[i] = prefix + strings.TrimPrefix(line, prefix)
 	}

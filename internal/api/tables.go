@@ -1,0 +1,78 @@
+package api
+
+import (
+	"io"
+	"net/http"
+
+	"sluice/config"
+	"sluice/internal/wire"
+)
+
+func (a *API) apply(w http.ResponseWriter, r *http.Request) error {
+	dryRun, err := flag(r, "dry_run")
+	if err != nil {
+		return err
+	}
+	body, err := limitedBody(w, r, config.MaxBytes)
+	if err != nil {
+		return err
+	}
+	document, err := io.ReadAll(body)
+	if err != nil {
+		return err
+	}
+	applied, err := a.service.Apply(r.Context(), document, dryRun)
+	if err != nil {
+		return err
+	}
+	return answer(w, http.StatusOK, applied)
+}
+
+func (a *API) definitions(w http.ResponseWriter, r *http.Request) error {
+	definitions, err := a.service.Definitions(r.Context())
+	if err != nil {
+		return err
+	}
+	return answer(w, http.StatusOK, definitions)
+}
+
+func (a *API) wait(w http.ResponseWriter, r *http.Request) error {
+	ctx, done := a.untilClosing(r)
+	defer done()
+	if err := a.service.Wait(ctx); err != nil {
+		return err
+	}
+	return a.health(w, r)
+}
+
+func (a *API) tables(w http.ResponseWriter, r *http.Request) error {
+	list := wire.Tables{Tables: []wire.Table{}}
+	for _, t := range a.service.Tables() {
+		described, err := a.service.Describe(r.Context(), t, origin(r))
+		if err != nil {
+			return err
+		}
+		list.Tables = append(list.Tables, described)
+	}
+	return answer(w, http.StatusOK, list)
+}
+
+func (a *API) table(w http.ResponseWriter, r *http.Request) error {
+	t, err := a.service.Table(r.Context(), r.PathValue("table"))
+	if err != nil {
+		return err
+	}
+	described, err := a.service.Describe(r.Context(), t, origin(r))
+	if err != nil {
+		return err
+	}
+	return answer(w, http.StatusOK, described)
+}
+
+// origin is where the caller reached this server.
+func origin(r *http.Request) string {
+	if r.Header.Get("X-Forwarded-Proto") == "https" {
+		return "https://" + r.Host
+	}
+	return "http://" + r.Host
+}

@@ -1,0 +1,82 @@
+package api
+
+import (
+	"cmp"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"sluice/internal/service"
+	"sluice/webhook"
+)
+
+const (
+	maxUpload    = 64 << 30
+	maxNameBytes = 1024
+	// Each large upload takes every core and tens of megabytes, so only a few are read at once.
+	largeUploads = 4
+	largeUpload  = 1 << 20
+)
+
+// ReadTimeout is how long a request may take to arrive; an upload may pause for as long.
+const ReadTimeout = 2 * time.Minute
+
+func (a *API) upload(w http.ResponseWriter, r *http.Request, d *service.Dataset) error {
+	name := cmp.Or(r.URL.Query().Get("name"), "upload")
+	switch encoding := r.Header.Get("Content-Encoding"); {
+	case len(name) > maxNameBytes || !utf8.ValidString(name):
+		return problem(http.StatusBadRequest, "name must be text of at most %d bytes", maxNameBytes)
+	case strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/"):
+		return problem(http.StatusUnsupportedMediaType, "send the file itself as the body, not a form; with curl, use --data-binary @FILE")
+	case encoding != "" && encoding != "identity":
+		return webhook.ErrEncoded
+	}
+	body, err := limitedBody(w, r, maxUpload)
+	if err != nil {
+		return err
+	}
+	if r.ContentLength < 0 || r.ContentLength > largeUpload {
+		select {
+		case a.uploads <- struct{}{}:
+			defer func() { <-a.uploads }()
+		case <-r.Context().Done():
+			return r.Context().Err()
+		}
+	}
+	connection := http.NewResponseController(w)
+	batch, err := d.Upload(r.Context(), name, &patientReader{body: body, connection: connection})
+	if err != nil {
+		// Many clients read no answer until they have sent everything.
+		_ = connection.SetReadDeadline(time.Now().Add(2 * time.Second))
+		_, _ = io.Copy(io.Discard, body)
+		_ = connection.SetReadDeadline(time.Time{})
+		return err
+	}
+	return answer(w, http.StatusCreated, describeBatch(batch))
+}
+
+// patientReader moves the deadline on for as long as bytes keep coming.
+type patientReader struct {
+	body       io.Reader
+	connection *http.ResponseController
+	ended      bool
+}
+
+func (p *patientReader) Read(buffer []byte) (int, error) {
+	if !p.ended {
+		_ = p.connection.SetReadDeadline(time.Now().Add(ReadTimeout))
+	}
+	n, err := p.body.Read(buffer)
+	p.ended = err != nil
+	return n, err
+}
+
+func (a *API) refresh(w http.ResponseWriter, r *http.Request, d *service.Dataset) error {
+	batches, err := d.Pull(r.Context())
+	if err != nil {
+		return err
+	}
+	return answer(w, http.StatusOK, describeBatches(batches))
+}

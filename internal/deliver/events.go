@@ -1,0 +1,120 @@
+// Package deliver follows tables' logs, off the commit path, and tells others what they hold.
+package deliver
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"go.uber.org/zap"
+
+	"sluice/internal/bus"
+	"sluice/internal/store"
+	"sluice/internal/table"
+	"sluice/internal/wire"
+	"sluice/internal/worker"
+)
+
+// Updated returns the event for an entry, if it changed rows.
+func Updated(name string, e *table.Entry) (wire.Event, bool) {
+	source := "/v1/tables/" + name
+	return wire.Event{
+		SpecVersion: "1.0", ID: fmt.Sprintf("%s:%d", name, e.Version), Source: source, Type: "updated",
+		Subject: name, Time: e.Time, DataContentType: "application/json",
+		Data: wire.Updated{
+			Table: name, Version: e.Version, PreviousVersion: e.Previous, Rows: e.Rows,
+			Added: table.CountRows(e.Change.Added), Removed: table.CountRows(e.Change.Removed),
+			ChangesURL: fmt.Sprintf("%s/changes?from=%d&to=%d", source, e.Version-1, e.Version),
+		},
+	}, !e.Change.Empty()
+}
+
+// saveEvery bounds how much is announced again after a crash.
+const saveEvery = 5 * time.Second
+
+const positionName = "_sluice_announced"
+
+// Announcer publishes one table's events on JetStream, in order and at least once.
+type Announcer struct {
+	*worker.Loop
+	name  string
+	table *table.Table
+	bus   *bus.Bus
+
+	loaded           bool
+	announced, saved int64
+	savedAt          time.Time
+}
+
+// Announce starts from the position that the store has for the table.
+func Announce(ctx context.Context, name string, t *table.Table, b *bus.Bus, log *zap.Logger) *Announcer {
+	a := &Announcer{name: name, table: t, bus: b, savedAt: time.Now()}
+	a.Loop = worker.Start(ctx, func(ctx context.Context) error {
+		err := a.catchUp(ctx)
+		if err != nil && ctx.Err() == nil {
+			log.Warn("cannot publish events; will try again", zap.Error(err))
+		}
+		return err
+	}, nil)
+	return a
+}
+
+// Close stops the announcer and stores its position.
+func (a *Announcer) Close(ctx context.Context) error {
+	a.Stop()
+	return a.save(ctx)
+}
+
+func (a *Announcer) catchUp(ctx context.Context) error {
+	if err := a.load(ctx); err != nil {
+		return err
+	}
+	for head := a.table.Head().Version; a.announced < head; a.announced++ {
+		e, err := a.table.Entry(ctx, a.announced+1)
+		if err != nil {
+			return err
+		}
+		event, changed := Updated(a.name, e)
+		if !changed {
+			continue
+		}
+		data, err := json.Marshal(event)
+		if err == nil {
+			err = a.bus.Announce(ctx, a.name, event.Type, fmt.Sprintf("%s:%d", a.table.ID, e.Version), data)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if time.Since(a.savedAt) < saveEvery {
+		return nil
+	}
+	return a.save(ctx)
+}
+
+func (a *Announcer) load(ctx context.Context) error {
+	if a.loaded {
+		return nil
+	}
+	data, err := a.table.Store().Get(ctx, a.table.Key(positionName))
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	a.announced, _ = strconv.ParseInt(string(data), 10, 64) // without a position, all is announced
+	a.saved, a.loaded = a.announced, true
+	return nil
+}
+
+func (a *Announcer) save(ctx context.Context) error {
+	if a.saved == a.announced {
+		return nil
+	}
+	if err := a.table.Store().Put(ctx, a.table.Key(positionName), strconv.AppendInt(nil, a.announced, 10)); err != nil {
+		return err
+	}
+	a.saved, a.savedAt = a.announced, time.Now()
+	return nil
+}

@@ -1,0 +1,168 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"go.uber.org/zap"
+
+	"sluice/config"
+	"sluice/connectors/files"
+	"sluice/internal/catalog"
+	"sluice/internal/dataset"
+	"sluice/internal/deliver"
+	"sluice/internal/table"
+	"sluice/internal/wire"
+	"sluice/webhook"
+)
+
+// running is the parts for one version of the definitions. It never changes.
+type running struct {
+	catalog *catalog.Snapshot
+	tables  []*Table // by name
+	byName  map[string]*Table
+	byID    map[string]*Table
+	hooks   map[string]*webhook.Hook // by key
+}
+
+// Table is a dataset or a view.
+type Table struct {
+	*table.Table
+	Name      string
+	Dataset   *Dataset // nil for a view
+	announcer *deliver.Announcer
+}
+
+func (t *Table) stop(ctx context.Context) {
+	if t.Dataset != nil {
+		t.Dataset.pulls.Stop()
+		t.Dataset.Stop()
+	}
+	_ = t.announcer.Close(ctx) // a position that is not saved only means repeated events
+}
+
+// Apply checks a document and, unless it is a dry run, stores it and starts what it defines.
+// What is wrong with the document comes back as a *config.Error or config.Errors.
+func (s *Service) Apply(ctx context.Context, document []byte, dryRun bool) (wire.Applied, error) {
+	definitions, err := config.Parse(document)
+	if err != nil {
+		return wire.Applied{}, err
+	}
+	applied, err := s.catalog.Apply(ctx, definitions, dryRun, s.validateDatasets, s.engine.Validate)
+	if err != nil || dryRun {
+		return applied, err
+	}
+	if err := s.configure(context.WithoutCancel(ctx)); err != nil {
+		return applied, err
+	}
+	for name, definition := range definitions.Datasets {
+		d := s.running.Load().byName[name].Dataset
+		if definition.Source != nil {
+			d.pullSoon()
+		}
+		if len(definition.Columns) > 0 {
+			if err := d.Sync(ctx); err != nil { // so that declared columns exist once apply answers
+				return applied, err
+			}
+		}
+	}
+	return applied, nil
+}
+
+// Definitions returns all that has been applied.
+func (s *Service) Definitions(ctx context.Context) (config.Definitions, error) {
+	err := s.refresh(ctx)
+	return s.catalog.Head().Definitions, err
+}
+
+func (s *Service) validateDatasets(ctx context.Context, p *catalog.Proposal) ([]string, error) {
+	var problems config.Errors
+	connections := p.After.Definitions.Connections
+	for _, change := range p.Changes {
+		if change.Kind != catalog.KindDataset {
+			continue
+		}
+		definition := p.After.Definitions.Datasets[change.Name]
+		refuse := func(line int, cause string) {
+			problems = append(problems, config.Errorf(line, "dataset %q: %s", change.Name, cause))
+		}
+		if source := definition.Source; source != nil {
+			name := source.Connection.Value
+			if _, ok := connections[name]; !ok && name != "" {
+				refuse(source.Connection.Line, fmt.Sprintf("unknown connection %q%s", name, config.Hint(name, slices.Sorted(maps.Keys(connections)))))
+			} else if s.settings.FilesFolder() == "" {
+				refuse(source.Path.Line, files.ErrNoFolder.Error())
+			}
+		}
+		t, err := s.tables.Get(ctx, p.After.Tables[change.Name].ID)
+		if err == nil {
+			err = dataset.CheckConform(ctx, t, definition.Columns)
+		}
+		if refusal, ok := errors.AsType[*dataset.Refusal](err); ok {
+			refuse(definition.Line, refusal.Reason)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	if problems != nil {
+		return nil, problems
+	}
+	return nil, nil
+}
+
+// refresh takes up definitions that another process has applied.
+func (s *Service) refresh(ctx context.Context) error {
+	if err := s.catalog.Refresh(ctx); err != nil {
+		return err
+	}
+	return s.configure(ctx)
+}
+
+// configure makes the running parts match the newest definitions.
+func (s *Service) configure(ctx context.Context) error {
+	s.configuring.Lock()
+	defer s.configuring.Unlock()
+	old, c := s.running.Load(), s.catalog.Head()
+	if old.catalog.Version == c.Version || s.ctx.Err() != nil {
+		return nil
+	}
+	// All that can fail comes before anything starts.
+	opened := map[string]*table.Table{}
+	for name, identity := range c.Tables {
+		t, err := s.tables.Get(ctx, identity.ID)
+		if err != nil {
+			return err
+		}
+		opened[name] = t
+	}
+	if err := s.engine.Configure(c); err != nil {
+		return err
+	}
+	next := &running{catalog: c, byName: map[string]*Table{}, byID: map[string]*Table{}, hooks: map[string]*webhook.Hook{}}
+	var started []*Table
+	for _, name := range c.Names() {
+		definition, isDataset := c.Definitions.Datasets[name]
+		t := old.byName[name]
+		if t == nil {
+			log := s.log.With(zap.String("table", name))
+			t = &Table{Table: opened[name], Name: name, announcer: deliver.Announce(s.ctx, name, opened[name], s.bus, log)}
+			if started = append(started, t); isDataset {
+				t.Dataset = s.startDataset(name, t.Table, definition, log)
+			}
+		} else if isDataset && !catalog.Same(old.catalog.Definitions.Datasets[name], definition) {
+			t.Dataset.Define(definition)
+		}
+		next.tables, next.byName[name], next.byID[t.ID] = append(next.tables, t), t, t
+		if definition.Webhook != nil {
+			next.hooks[c.Tables[name].HookKey] = t.Dataset.hook
+		}
+	}
+	s.running.Store(next)
+	for _, t := range started {
+		t.announcer.Wake() // for commits made before the table could be found by its id
+	}
+	return nil
+}

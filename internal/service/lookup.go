@@ -1,0 +1,141 @@
+package service
+
+import (
+	"context"
+	"fmt"
+
+	"sluice/config"
+	"sluice/internal/catalog"
+	"sluice/internal/column"
+	"sluice/internal/dataset"
+	"sluice/internal/table"
+	"sluice/internal/wire"
+	"sluice/pipeline"
+	"sluice/webhook"
+)
+
+// NotFound says that something a request names does not exist.
+type NotFound string
+
+func (e NotFound) Error() string { return string(e) }
+
+// Tables returns every table, by name.
+func (s *Service) Tables() []*Table { return s.running.Load().tables }
+
+// Hook returns the webhook with that key, or nil.
+func (s *Service) Hook(key string) *webhook.Hook { return s.running.Load().hooks[key] }
+
+// Table returns the table with that name, at the store's newest version.
+func (s *Service) Table(ctx context.Context, name string) (*Table, error) {
+	if s.running.Load().byName[name] == nil {
+		if err := s.refresh(ctx); err != nil {
+			return nil, err
+		}
+	}
+	r := s.running.Load()
+	t := r.byName[name]
+	if t == nil {
+		return nil, NotFound(fmt.Sprintf("there is no table %q%s", name, config.Hint(name, r.catalog.Names())))
+	}
+	_, err := t.Refresh(ctx)
+	return t, err
+}
+
+// Dataset is Table for a name that must be a dataset's.
+func (s *Service) Dataset(ctx context.Context, name string) (*Dataset, error) {
+	t, err := s.Table(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if t.Dataset == nil {
+		return nil, NotFound(fmt.Sprintf("%s is a view; only a dataset has batches", name))
+	}
+	return t.Dataset, nil
+}
+
+// Describe returns a table's description. The origin is the scheme and host for its webhook's URL.
+func (s *Service) Describe(ctx context.Context, t *Table, origin string) (wire.Table, error) {
+	head, c := t.Head(), s.running.Load().catalog
+	out := wire.Table{
+		Name: t.Name, Kind: c.Kind(t.Name), Version: head.Version, Rows: head.Rows, Location: t.Location(),
+		Files: make([]string, len(head.Files)), Columns: Columns(head.Columns), Warnings: []string{},
+	}
+	for i, f := range head.Files {
+		out.Files[i] = t.FileLocation(f)
+	}
+	if t.Dataset != nil {
+		describeDataset(t.Dataset, head, c, origin, &out)
+		return out, nil
+	}
+	status, err := s.engine.Status(ctx, t.Name, head)
+	out.Status, out.Error, out.Columns = status.Status, status.Error, Columns(status.Columns)
+	out.Warnings = append(out.Warnings, status.Warnings...)
+	if head.View != nil {
+		run := head.View.Run
+		out.LastRun = &wire.Run{Mode: "incremental", Reason: run.Reason, RowsRead: run.RowsRead, RowsWritten: run.RowsWritten, Seconds: run.Seconds}
+		if run.Full {
+			out.LastRun.Mode = "full"
+		}
+	}
+	return out, err
+}
+
+func describeDataset(d *Dataset, head *table.State, c *catalog.Snapshot, origin string, out *wire.Table) {
+	definition := c.Definitions.Datasets[d.name]
+	out.Status = pipeline.Ready
+	if err := d.Err(); err != nil {
+		out.Status, out.Error = pipeline.Failed, err.Error()
+	} else if err := d.pullError.Load(); err != nil && definition.Source != nil {
+		out.Status, out.Error = pipeline.Failed, err.Error()
+	}
+	if definition.Webhook != nil {
+		out.Webhook = &wire.Webhook{URL: origin + "/hooks/" + c.Tables[d.name].HookKey}
+	}
+	held := 0
+	for _, b := range head.Batches {
+		if b.State == table.Pending {
+			held++
+		}
+	}
+	if held > 0 {
+		out.Warnings = append(out.Warnings, fmt.Sprintf("held batches: %d; the list of batches says why", held))
+	}
+}
+
+// Columns returns columns as users see them.
+func Columns(schema column.Schema) []wire.Column {
+	columns := make([]wire.Column, len(schema))
+	for i, f := range schema {
+		columns[i] = wire.Column{Name: f.Name, Type: f.Type.Name()}
+	}
+	return columns
+}
+
+// Receipt says what became of a webhook request.
+func (s *Service) Receipt(ctx context.Context, id string) (wire.Receipt, error) {
+	const unknown = NotFound("there is no such receipt")
+	receipt, ok := dataset.ParseReceipt(id)
+	t := s.running.Load().byID[receipt.Table]
+	if !ok || t == nil || t.Dataset == nil {
+		return wire.Receipt{}, unknown
+	}
+	if _, err := t.Refresh(ctx); err != nil {
+		return wire.Receipt{}, err
+	}
+	outcome, err := t.Dataset.Outcome(ctx, receipt)
+	switch b := outcome.Batch; {
+	case err != nil:
+		return wire.Receipt{}, err
+	case b != nil && b.Held != nil:
+		return wire.Receipt{State: "held", Batch: b.ID, Version: outcome.Version, Reason: b.Held.Reason}, nil
+	case b != nil:
+		return wire.Receipt{State: "landed", Batch: b.ID, Version: outcome.Version}, nil
+	case outcome.Version > 0:
+		return wire.Receipt{State: "landed", Version: outcome.Version}, nil // it had no rows
+	}
+	end, err := s.bus.End(ctx)
+	if err == nil && (end.Stream != receipt.Stream || end.Seq < receipt.Seq) {
+		err = unknown + ", or JetStream lost its disk before the request landed"
+	}
+	return wire.Receipt{State: "accepted"}, err
+}

@@ -1,0 +1,205 @@
+// Package service is a running Sluice: it starts and stops the parts that the definitions call
+// for, and is what the API calls.
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gofrs/flock"
+	"go.uber.org/zap"
+
+	"sluice/config"
+	"sluice/internal/bus"
+	"sluice/internal/catalog"
+	"sluice/internal/store"
+	"sluice/internal/table"
+	"sluice/pipeline"
+)
+
+// sweepEvery is how often the store and the inbox are checked for what no wake-up told of.
+const sweepEvery = 10 * time.Second
+
+// Service is one process's Sluice.
+type Service struct {
+	Token string
+
+	settings config.Settings
+	log      *zap.Logger
+	lock     *flock.Flock
+	bus      *bus.Bus
+	tables   *table.Tables
+	catalog  *catalog.Catalog
+	engine   *pipeline.Engine
+
+	ctx      context.Context // of all background work
+	cancel   context.CancelFunc
+	sweeping sync.WaitGroup
+
+	configuring sync.Mutex
+	running     atomic.Pointer[running]
+	commits     atomic.Pointer[chan struct{}]
+}
+
+// Open starts a service. Close must be called.
+func Open(ctx context.Context, settings config.Settings, log *zap.Logger) (_ *Service, err error) {
+	s := &Service{settings: settings, log: log}
+	s.ctx, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	s.running.Store(&running{catalog: &catalog.Snapshot{}})
+	s.commits.Store(new(make(chan struct{})))
+	defer func() {
+		if err != nil {
+			s.release()
+		}
+	}()
+	if err := s.openData(); err != nil {
+		return nil, err
+	}
+	objects, err := s.openStore(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.bus, err = bus.Open(ctx, bus.Options{URL: settings.NATS, Dir: s.local("nats"), Listen: settings.NATSListen, Token: s.Token, Log: log})
+	if err != nil {
+		return nil, err
+	}
+	if s.catalog, err = catalog.Open(ctx, objects); err != nil {
+		return nil, err
+	}
+	s.tables = table.NewTables(objects)
+	s.tables.OnCommit(s.committed)
+	s.engine = pipeline.NewEngine(s.ctx, s.tables, log)
+	if err := s.configure(ctx); err != nil {
+		return nil, err
+	}
+	s.sweeping.Go(s.sweep)
+	return s, nil
+}
+
+func (s *Service) local(name string) string { return filepath.Join(s.settings.Data, name) }
+
+func (s *Service) openData() (err error) {
+	if err := s.settings.Check(); err != nil {
+		return err
+	}
+	if folder := s.settings.Files; folder != "" {
+		if info, err := os.Stat(folder); err != nil || !info.IsDir() {
+			return fmt.Errorf("--files %s is not a folder", folder)
+		}
+	}
+	if err := os.MkdirAll(s.settings.Data, 0o700); err != nil {
+		return fmt.Errorf("make the data folder: %w", err)
+	}
+	s.lock = flock.New(s.local("lock"))
+	if locked, err := s.lock.TryLock(); err != nil {
+		return fmt.Errorf("lock the data folder: %w", err)
+	} else if !locked {
+		return fmt.Errorf("another Sluice is using %s; stop it, or give this one another --data", s.settings.Data)
+	}
+	if err := errors.Join(os.RemoveAll(s.local("spool")), os.Mkdir(s.local("spool"), 0o700)); err != nil {
+		return err
+	}
+	s.Token, err = adminToken(s.settings.Token, s.local("token"))
+	return err
+}
+
+func (s *Service) openStore(ctx context.Context) (store.Store, error) {
+	if s.settings.Store == "" {
+		return store.OpenFolder(ctx, s.local("store"))
+	}
+	return store.OpenS3(ctx, store.S3Options{URL: s.settings.Store, Endpoint: s.settings.S3Endpoint, CacheDir: s.local("cache")})
+}
+
+// Ready returns why requests cannot be accepted at the moment, or nil.
+func (s *Service) Ready() error { return s.bus.Ready() }
+
+// Close lands what was accepted, for as long as ctx allows, and stops. What is left stays in the
+// inbox for the next start.
+func (s *Service) Close(ctx context.Context) {
+	if s.bus.Ready() == nil {
+		if err := s.Wait(ctx); err != nil {
+			s.log.Info("stopping with work left for the next start")
+		}
+	}
+	s.release()
+}
+
+func (s *Service) release() {
+	s.cancel()
+	s.sweeping.Wait()
+	s.configuring.Lock()
+	defer s.configuring.Unlock()
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+	defer cancel()
+	for _, t := range s.running.Load().tables {
+		t.stop(ctx)
+	}
+	if s.engine != nil {
+		s.engine.Stop()
+	}
+	if s.bus != nil {
+		s.bus.Close()
+	}
+	if s.lock != nil {
+		_ = s.lock.Unlock()
+	}
+}
+
+// Wait returns once all that was accepted before the call has landed, every view has caught up or
+// stopped, and their events are published.
+func (s *Service) Wait(ctx context.Context) error {
+	tables := s.running.Load().tables
+	for _, t := range tables {
+		if t.Dataset != nil {
+			if err := t.Dataset.sync(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	if err := s.engine.Sync(ctx); err != nil {
+		return err
+	}
+	for _, t := range tables {
+		if err := t.announcer.Sync(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Commits returns a channel that is closed at the next commit to any table.
+func (s *Service) Commits() <-chan struct{} { return *s.commits.Load() }
+
+func (s *Service) committed(id string) {
+	if t := s.running.Load().byID[id]; t != nil {
+		t.announcer.Wake()
+	}
+	close(*s.commits.Swap(new(make(chan struct{}))))
+}
+
+func (s *Service) sweep() {
+	for tick := time.Tick(sweepEvery); ; {
+		select {
+		case <-s.ctx.Done():
+			return
+		case <-tick:
+		}
+		err := s.refresh(s.ctx)
+		for _, t := range s.running.Load().tables {
+			if t.announcer.Wake(); t.Dataset != nil {
+				t.Dataset.Wake()
+			} else if err == nil {
+				_, err = t.Refresh(s.ctx)
+			}
+		}
+		if err != nil && s.ctx.Err() == nil {
+			s.log.Warn("cannot check the store for changes", zap.Error(err))
+		}
+	}
+}

@@ -1,0 +1,30 @@
+package service
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+)
+
+// adminToken returns the token that was given, or else the one in file, which it makes if need be.
+func adminToken(given, file string) (string, error) {
+	if token := strings.TrimSpace(given); token != "" {
+		return token, nil
+	}
+	kept, err := os.ReadFile(file)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("read the token: %w", err)
+	}
+	if token := strings.TrimSpace(string(kept)); token != "" {
+		return token, nil
+	}
+	token := rand.Text()
+	_ = os.Remove(file) // an empty one may have other permissions
+	if err := os.WriteFile(file, []byte(token+"\n"), 0o600); err != nil {
+		return "", fmt.Errorf("keep the token: %w", err)
+	}
+	return token, nil
+}
