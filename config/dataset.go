@@ -6,6 +6,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+var columnTypes = []string{"text", "number", "boolean", "date", "timestamp", "json"}
+
 func (r reader) connection(e entry) Connection {
 	s := r.settings(e.value, "type", "path")
 	kind := r.require(s, e.key.Line, "type", "write type: files")
@@ -45,7 +47,7 @@ func (r reader) declaredColumns(n *yaml.Node) []Column {
 		columns = append(columns, Column{
 			Line: item.Line,
 			Name: r.column(r.require(s, item.Line, "name", "the column's name"), seen).Value,
-			Type: r.in("type").choice(s.get("type"), "text", "number", "boolean", "date", "timestamp", "json"),
+			Type: r.in("type").choice(s.get("type"), columnTypes...),
 		})
 	}
 	return columns

@@ -92,4 +92,3 @@ type Source struct {
 	Connection Text // may be empty: the server's --files folder
 	Path       Text // a file, a glob, or a pattern with <yyyy>, <mm>, <dd>, <hh>, <mi>
 }
-

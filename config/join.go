@@ -2,19 +2,21 @@ package config
 
 import (
 	"cmp"
-
-	"go.yaml.in/yaml/v3"
 )
 
 func (r reader) join(e entry) *Join {
-	s := r.settings(e.value, "with", "type", "keys", "columns", "prefix")
+	s := r.settings(e.value, "with", "type", "keys", "columns", "prefix", "allow_empty", "max_rows")
 	prefix := r.in("prefix").optional(s.get("prefix"), "text")
 	r.in("prefix").checkReserved(prefix)
 	j := &Join{
-		With:   r.in("with").reference(r.require(s, e.key.Line, "with", "the dataset or view to join")),
-		Type:   cmp.Or(r.in("type").choice(s.get("type"), JoinLeft, JoinInner, JoinRight, JoinOuter), JoinLeft),
-		Keys:   r.in("keys").keys(r.require(s, e.key.Line, "keys", "the columns that must match, as names or {left, right}")),
-		Prefix: prefix.Value,
+		With:       r.in("with").reference(r.require(s, e.key.Line, "with", "the dataset or view to join")),
+		Type:       cmp.Or(r.in("type").choice(s.get("type"), JoinLeft, JoinInner, JoinRight, JoinOuter), JoinLeft),
+		Keys:       r.keys(s, e.key.Line),
+		Prefix:     prefix.Value,
+		AllowEmpty: r.in("allow_empty").flag(s.get("allow_empty")),
+	}
+	if n := s.get("max_rows"); !isNull(n) {
+		j.MaxRows = r.in("max_rows").count(n, 1)
 	}
 	if n := s.get("columns"); !isNull(n) {
 		// Not nil even when empty: nil means every column.
@@ -23,33 +25,14 @@ func (r reader) join(e entry) *Join {
 	return j
 }
 
-func (r reader) keys(n *yaml.Node) []Key {
-	items := r.oneOrMore(n)
-	if n != nil && len(items) == 0 {
-		r.errorf(n.Line, "name at least one column")
-	}
-	var keys []Key
-	seen := map[[2]string]bool{}
-	for _, item := range items {
-		key := r.key(item)
-		pair := [2]string{fold(key.Left.Value), fold(key.Right.Value)}
-		if seen[pair] && pair[0] != "" {
-			r.errorf(item.Line, "key %q is named twice", clip(key.Left.Value))
-		}
-		seen[pair] = true
-		keys = append(keys, key)
-	}
-	return keys
-}
-
-func (r reader) key(n *yaml.Node) Key {
-	if n.Kind != yaml.MappingNode {
-		name := r.column(n, columnSet{})
-		return Key{Left: name, Right: name}
-	}
-	s := r.settings(n, "left", "right")
-	return Key{
-		Left:  r.in("left").column(r.require(s, n.Line, "left", "a column of the current rows"), columnSet{}),
-		Right: r.in("right").column(r.require(s, n.Line, "right", "a column of the joined table"), columnSet{}),
+func (r reader) lookup(e entry) *Lookup {
+	s := r.settings(e.value, "with", "keys", "value", "into", "type")
+	value := r.in("value").column(r.require(s, e.key.Line, "value", "the column to take"), columnSet{})
+	return &Lookup{
+		With:  r.in("with").reference(r.require(s, e.key.Line, "with", "the dataset or view to look in")),
+		Keys:  r.keys(s, e.key.Line),
+		Value: value,
+		Into:  r.in("into").columnOr(s.get("into"), value, columnSet{}),
+		Type:  r.in("type").choice(s.get("type"), columnTypes...),
 	}
 }

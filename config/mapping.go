@@ -78,6 +78,14 @@ func (r reader) settings(n *yaml.Node, valid ...string) settings {
 	return s
 }
 
+// settingsOrShort is settings where any value but a mapping is short for that of the first valid key.
+func (r reader) settingsOrShort(n *yaml.Node, valid ...string) settings {
+	if isNull(n) || n.Kind == yaml.MappingNode {
+		return r.settings(n, valid...)
+	}
+	return settings{entries: []entry{{key: Text{Value: valid[0], Line: n.Line}, value: n}}}
+}
+
 // get returns a key's value, or nil.
 func (s settings) get(key string) *yaml.Node {
 	for _, e := range s.entries {

@@ -78,74 +78,22 @@ func (s Source) MarshalJSON() ([]byte, error) {
 	}{s.Connection.Value, s.Path.Value})
 }
 
-// MarshalJSON writes the view as users do.
-func (v View) MarshalJSON() ([]byte, error) {
-	return marshal(struct {
-		From  Text   `json:"from"`
-		Steps []Step `json:"steps,omitempty"`
-	}{v.From, v.Steps})
-}
-
-// MarshalJSON writes the step as users do.
-func (s Step) MarshalJSON() ([]byte, error) {
-	return marshal(struct {
-		Filter    *Text      `json:"filter,omitempty"`
-		Set       pairs      `json:"set,omitempty"`
-		Select    []Text     `json:"select,omitempty"`
-		Drop      []Text     `json:"drop,omitempty"`
-		Rename    pairs      `json:"rename,omitempty"`
-		Join      *Join      `json:"join,omitempty"`
-		Aggregate *Aggregate `json:"aggregate,omitempty"`
-	}{s.Filter, s.Set, s.Select, s.Drop, s.Rename, s.Join, s.Aggregate})
-}
-
-// MarshalJSON writes the join as users do. Empty Columns are written, and nil ones are not.
-func (j Join) MarshalJSON() ([]byte, error) {
-	return marshal(struct {
-		With    Text   `json:"with"`
-		Type    string `json:"type,omitempty"`
-		Keys    []Key  `json:"keys"`
-		Columns []Text `json:"columns,omitzero"`
-		Prefix  string `json:"prefix,omitempty"`
-	}(j))
-}
-
-// MarshalJSON writes the key as one name if both sides have it.
-func (k Key) MarshalJSON() ([]byte, error) {
-	if k.Left.Value == k.Right.Value {
-		return marshal(k.Left.Value)
-	}
-	return marshal(struct {
-		Left  Text `json:"left"`
-		Right Text `json:"right"`
-	}(k))
-}
-
-// MarshalJSON writes the aggregate as users do.
-func (a Aggregate) MarshalJSON() ([]byte, error) {
-	return marshal(struct {
-		By      []Text `json:"by,omitempty"`
-		Columns pairs  `json:"columns,omitempty"`
-	}{a.By, a.Columns})
-}
-
 // MarshalJSON writes the value without its line.
 func (t Text) MarshalJSON() ([]byte, error) { return marshal(t.Value) }
 
-// pairs is written as an object that keeps its order.
-type pairs []Pair
-
-func (p pairs) MarshalJSON() ([]byte, error) {
-	members := make([][]byte, len(p))
-	for i, pair := range p {
-		name, nameErr := marshal(pair.Name.Value)
-		value, valueErr := marshal(pair.Value.Value)
+// object writes members as a JSON object that keeps their order.
+func object[T any](members []T, parts func(T) (name Text, value any)) ([]byte, error) {
+	written := make([][]byte, len(members))
+	for i, member := range members {
+		key, content := parts(member)
+		name, nameErr := marshal(key)
+		value, valueErr := marshal(content)
 		if err := errors.Join(nameErr, valueErr); err != nil {
 			return nil, err
 		}
-		members[i] = append(append(name, ':'), value...)
+		written[i] = append(append(name, ':'), value...)
 	}
-	return append(append([]byte{'{'}, bytes.Join(members, []byte{','})...), '}'), nil
+	return append(append([]byte{'{'}, bytes.Join(written, []byte{','})...), '}'), nil
 }
 
 // marshal leaves <, > and & alone, since expressions are full of them.

@@ -41,6 +41,10 @@ func FuzzParse(f *testing.F) {
 	for _, test := range accepted {
 		f.Add(test.document)
 	}
+	for _, test := range storedSteps {
+		f.Add(withStep(test.step))
+	}
+	f.Add(viewWithSettings)
 	for _, test := range refused {
 		f.Add(test.document)
 	}

@@ -20,6 +20,18 @@ func (r reader) column(n *yaml.Node, seen columnSet) Text {
 	return name
 }
 
+// columnOr is column for a name that has a default.
+func (r reader) columnOr(n *yaml.Node, otherwise Text, seen columnSet) Text {
+	if !isNull(n) {
+		return r.column(n, seen)
+	}
+	// A default with a fault of its own is already reported.
+	if otherwise.Value != "" && !isReserved(otherwise) {
+		r.checkColumn(otherwise, seen)
+	}
+	return otherwise
+}
+
 func (r reader) checkColumn(name Text, seen columnSet) {
 	folded := fold(name.Value)
 	first, repeated := seen[folded]
@@ -36,8 +48,10 @@ func (r reader) checkColumn(name Text, seen columnSet) {
 	}
 }
 
+func isReserved(name Text) bool { return strings.HasPrefix(fold(name.Value), reservedPrefix) }
+
 func (r reader) checkReserved(name Text) {
-	if strings.HasPrefix(fold(name.Value), reservedPrefix) {
+	if isReserved(name) {
 		r.errorf(name.Line, "%q is reserved, like all names that start with %s", clip(name.Value), reservedPrefix)
 	}
 }

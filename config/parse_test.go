@@ -67,7 +67,7 @@ func TestParseKeepsValuesAndLines(t *testing.T) {
 			{Line: 14, Filter: &Text{"status <> 'returned'", 14}},
 			{Line: 15, Join: &Join{
 				With: Text{"customers", 15}, Type: JoinLeft, Columns: []Text{}, Prefix: "c_",
-				Keys: []Key{{Text{"day", 15}, Text{"day", 15}}, {Text{"customer_id", 15}, Text{"id", 15}}},
+				Keys: []Key{{Left: Text{"day", 15}, Right: Text{"day", 15}}, {Left: Text{"customer_id", 15}, Right: Text{"id", 15}}},
 			}},
 			{Line: 16, Set: []Pair{{Text{"z", 16}, Text{"1.50", 16}}, {Text{"a", 16}, Text{"z * 2", 16}}}},
 			{Line: 17, Rename: []Pair{{Text{"a", 17}, Text{"b", 17}}}},

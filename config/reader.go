@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -92,6 +93,30 @@ func (r reader) choice(n *yaml.Node, valid ...string) string {
 		r.errorf(n.Line, "unknown value %q%s", clip(word.Value), Hint(word.Value, valid))
 	}
 	return word.Value
+}
+
+// flag reads true or false, which is also what absence gives.
+func (r reader) flag(n *yaml.Node) bool {
+	if isNull(n) {
+		return false
+	}
+	word := strings.ToLower(n.Value)
+	if word != "true" && word != "false" {
+		r.expected(n, "true or false")
+	}
+	return word == "true"
+}
+
+// count reads a whole number, or 0 if n is absent.
+func (r reader) count(n *yaml.Node, least int64) int64 {
+	if n == nil {
+		return 0
+	}
+	count, err := strconv.ParseInt(n.Value, 10, 64)
+	if err != nil || count < least {
+		r.expected(n, fmt.Sprintf("a whole number, %d or more", least))
+	}
+	return count
 }
 
 // list reads a list's items; null has none.

@@ -1,18 +1,20 @@
 package config
 
 import (
+	"cmp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
 
-var stepKinds = []string{"filter", "set", "select", "drop", "rename", "join", "aggregate"}
-
 func (r reader) view(e entry) View {
-	s := r.settings(e.value, "from", "steps")
+	s := r.settings(e.value, "from", "steps", "auto_sync", "hidden", "time_limit")
 	v := View{
-		Line: e.key.Line,
-		From: r.in("from").reference(r.require(s, e.key.Line, "from", "the dataset or view to start from")),
+		Line:      e.key.Line,
+		From:      r.in("from").reference(r.require(s, e.key.Line, "from", "the dataset or view to start from")),
+		Paused:    !isNull(s.get("auto_sync")) && !r.in("auto_sync").flag(s.get("auto_sync")),
+		Hidden:    r.in("hidden").columns(s.get("hidden"), columnSet{}),
+		TimeLimit: r.in("time_limit").duration(s.get("time_limit")),
 	}
 	for i, item := range r.in("steps").list(s.get("steps"), `a list, with "- " before each step`) {
 		v.Steps = append(v.Steps, r.in("step %d", i+1).step(item))
@@ -26,9 +28,9 @@ func (r reader) step(n *yaml.Node) Step {
 		r.expected(n, `a step such as "filter: total > 0"`)
 		return step
 	}
-	s := r.settings(n, stepKinds...)
+	s := r.settings(n, kindNames...)
 	if len(s.entries) == 0 && len(s.blamed) == 0 {
-		r.errorf(n.Line, "the step is empty; expected one of %s", strings.Join(stepKinds, ", "))
+		r.errorf(n.Line, "the step is empty; expected one of %s", strings.Join(kindNames, ", "))
 	}
 	for i, e := range s.entries {
 		if i > 0 {
@@ -46,27 +48,56 @@ func (r reader) fillStep(step *Step, e entry) {
 		filter, _ := r.text(e.value, "an expression")
 		step.Filter = &filter
 	case "set":
-		step.Set = r.expressions(r.someColumns(e), columnSet{})
+		step.Set = r.expressions(r.someColumns(e.value), columnSet{})
 	case "select":
-		step.Select = r.columns(r.someColumns(e), columnSet{})
+		step.Select = r.columns(r.someColumns(e.value), columnSet{})
 	case "drop":
-		step.Drop = r.columns(r.someColumns(e), columnSet{})
+		step.Drop = r.columns(r.someColumns(e.value), columnSet{})
 	case "rename":
-		step.Rename = r.renames(r.someColumns(e))
+		step.Rename = r.renames(r.someColumns(e.value))
 	case "join":
 		step.Join = r.join(e)
 	case "aggregate":
 		step.Aggregate = r.aggregate(e)
+	case "lookup":
+		step.Lookup = r.lookup(e)
+	case "union":
+		step.Union = r.union(e)
+	case "send_to":
+		step.SendTo = r.sendTo(e)
+	case "dedupe":
+		step.Dedupe = r.dedupe(e)
+	case "sort":
+		step.Sort = r.sort(e)
+	case "window":
+		step.Window = r.window(e)
+	case "explode":
+		step.Explode = r.explode(e)
+	case "unpivot":
+		step.Unpivot = r.unpivot(e)
+	case "pivot":
+		step.Pivot = r.pivot(e)
+	case "check":
+		step.Check = r.check(e)
+	case "limit":
+		step.Limit = new(r.count(e.value, 0))
 	}
 }
 
-// someColumns returns e's value, which must not be empty.
-func (r reader) someColumns(e entry) *yaml.Node {
-	if isEmpty(e.value) {
-		r.errorf(e.key.Line, "name at least one column")
+// someColumns returns n, which must not be empty unless it is absent.
+func (r reader) someColumns(n *yaml.Node) *yaml.Node {
+	if n != nil && isEmpty(n) {
+		r.errorf(n.Line, "name at least one column")
 		return nil
 	}
-	return e.value
+	return n
+}
+
+// requiredColumns reads the names under key, of which there must be some.
+func (r reader) requiredColumns(s settings, line int, key, meaning string, seen columnSet) []Text {
+	n := r.require(s, line, key, meaning)
+	r = r.in("%s", key)
+	return r.columns(r.someColumns(n), seen)
 }
 
 // expressions reads {column: expression}.
@@ -102,5 +133,14 @@ func (r reader) aggregate(e entry) *Aggregate {
 	return &Aggregate{
 		By:      r.in("by").columns(s.get("by"), outputs),
 		Columns: r.in("columns").expressions(s.get("columns"), outputs),
+	}
+}
+
+func (r reader) check(e entry) *Check {
+	s := r.settingsOrShort(e.value, "expr", "on_fail")
+	condition, _ := r.in("expr").text(r.require(s, e.key.Line, "expr", "what must hold for every row"), "an expression")
+	return &Check{
+		Expr:   condition,
+		OnFail: cmp.Or(r.in("on_fail").choice(s.get("on_fail"), CheckFail, CheckWarn, CheckDrop), CheckFail),
 	}
 }
