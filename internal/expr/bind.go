@@ -2,7 +2,6 @@ package expr
 
 import (
 	"fmt"
-	"strings"
 
 	"sluice/config"
 	"sluice/internal/column"
@@ -15,7 +14,7 @@ type bindFunc func(name string, args []*node) (*node, error)
 type binder struct {
 	source string
 	in     column.Schema
-	groups *grouping // nil unless the terms are about groups of rows
+	groups *grouping // nil unless the terms are about groups of rows or windows
 	reads  map[int]bool
 	found  map[string]int
 }
@@ -61,7 +60,7 @@ func (b *binder) name(t *term) (*node, error) {
 	switch {
 	case position < 0:
 		return nil, errorAt(b.source, t.at, b.unknown(t))
-	case b.groups != nil:
+	case b.groups != nil && !b.groups.window:
 		return b.groupKey(t, position)
 	}
 	return b.read(position, b.in[position].Type), nil
@@ -71,7 +70,7 @@ func (b *binder) unknown(t *term) error {
 	names := b.in.Names()
 	hint := config.Hint(t.name, names)
 	if t.quoted && config.Nearest(t.name, names) == "" {
-		hint = fmt.Sprintf("; if it is text, write '%s' in single quotes%s", strings.ReplaceAll(clip(t.name), "'", "''"), hint)
+		hint = fmt.Sprintf("; if it is text, write %s in single quotes%s", Literal(clip(t.name)), hint)
 	}
 	return fmt.Errorf("unknown column %q%s", clip(t.name), hint)
 }

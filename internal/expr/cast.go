@@ -28,13 +28,17 @@ func cast(n *node, to target) (*node, error) {
 	}
 	k := castKernel(from, to)
 	if k == nil {
-		return nil, fmt.Errorf("cannot cast %s to %s", from.Name(), to.name)
+		return nil, errCast(from, to.name)
 	}
 	out := apply("cast to "+to.name, to.typ, k, n)
 	if to.digits != 0 {
 		out.digits = min(out.digits, to.digits)
 	}
 	return out, nil
+}
+
+func errCast(from column.Type, to string) error {
+	return fmt.Errorf("cannot cast %s to %s", from.Name(), to)
 }
 
 // castNow casts a literal, whose failure is a mistake in the expression.

@@ -19,7 +19,7 @@ type Expr struct {
 	bare    bool
 }
 
-// Check finds the mistakes that do not depend on the columns. It allows aggregates.
+// Check finds the mistakes that do not depend on the columns. It allows aggregates and window functions.
 func Check(source string) error {
 	_, err := parse(source)
 	return err

@@ -62,6 +62,8 @@ func (f function) checkCount(name string, count int) error {
 		return nil
 	case f.most == unlimited:
 		want = fmt.Sprintf("%d or more arguments", f.least)
+	case f.most == 0:
+		want = "no arguments"
 	case f.most == 1:
 		want = "1 argument"
 	case f.most == f.least:

@@ -98,13 +98,19 @@ func element(array []byte, index int64) []byte {
 
 // arrayLength is 0 for any other value.
 func arrayLength(array []byte) (length int64) {
+	Elements(array, func([]byte) { length++ })
+	return length
+}
+
+// Elements calls each for the elements of a valid JSON array. It returns false for any other value.
+func Elements(array []byte, each func(element []byte)) bool {
 	if firstByte(array) != '[' {
-		return 0
+		return false
 	}
 	for value, rest := nextValue(array[1:]); len(value) > 0; value, rest = nextValue(rest) {
-		length++
+		each(value)
 	}
-	return length
+	return true
 }
 
 // nextValue returns the next key or value inside an object or array, or nothing at its end.

@@ -1,10 +1,6 @@
 package expr
 
-import (
-	"errors"
-	"fmt"
-	"strings"
-)
+import "strings"
 
 // function reads what follows a name and its opening bracket.
 func (p *parser) function(name token) *term {
@@ -16,7 +12,7 @@ func (p *parser) function(name token) *term {
 		return t
 	}
 	if a, ok := aggregates[name.key]; ok {
-		return p.aggregate(name.at, a)
+		return p.aggregate(name, a)
 	}
 	f, err := findFunction(name.key)
 	p.fail(name.at, err)
@@ -71,33 +67,4 @@ func (p *parser) trimArguments(name *token) []*term {
 		return []*term{p.expression(), args[0]}
 	}
 	return args
-}
-
-func (p *parser) aggregate(at int, a aggregate) *term {
-	t := &term{kind: aggregateTerm, name: a.name, at: at}
-	distinct := p.peek(1).key != ")" && p.accept("distinct")
-	if distinct && a.distinct == distinctRefused {
-		p.fail(at, fmt.Errorf("%s does not take DISTINCT", a.name))
-	}
-	t.distinct = distinct && a.distinct == distinctKept
-	if !a.star || distinct || !p.accept("*") && !p.sees(")") {
-		if t.args = p.list(); len(t.args) != 1 {
-			p.fail(at, function{least: 1, most: 1}.checkCount(a.name, len(t.args)))
-		}
-	}
-	p.expect(")")
-	if p.accept("filter", "(") {
-		p.accept("where")
-		value := literal(at, integer(1))
-		if t.args != nil {
-			value = t.args[0]
-		}
-		t.args = []*term{p.call("case", p.peek(0).at, bindCase, p.expression(), value, literal(at, null(nullType)))}
-		p.expect(")")
-	}
-	if p.finish(t).aggregated {
-		p.fail(at, errors.New("an aggregate cannot hold another; use two aggregate steps"))
-	}
-	t.aggregated = true
-	return t
 }

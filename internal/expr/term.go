@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -18,6 +19,18 @@ const (
 	aggregateTerm
 )
 
+// clauses are what the call of an aggregate has besides its arguments.
+type clauses struct {
+	distinct bool
+	filter   *term
+	order    []orderTerm
+}
+
+type orderTerm struct {
+	by                     *term
+	descending, nullsFirst bool
+}
+
 // term is a parsed expression, not yet bound to columns.
 type term struct {
 	kind termKind
@@ -30,7 +43,7 @@ type term struct {
 	bind      bindFunc // callTerm
 	operators []token  // chainTerm: the one between each two args
 	span      span     // intervalTerm
-	distinct  bool     // aggregateTerm
+	clauses   clauses  // aggregateTerm
 
 	depth      int
 	aggregated bool // it is or holds an aggregate
@@ -48,9 +61,7 @@ func (t *term) writeKey(key *strings.Builder) {
 	default:
 		key.WriteString(t.name)
 	}
-	if t.distinct {
-		key.WriteString(" distinct")
-	}
+	t.clauses.writeKey(key)
 	key.WriteByte('(')
 	for i, arg := range t.args {
 		arg.writeKey(key)
@@ -59,4 +70,18 @@ func (t *term) writeKey(key *strings.Builder) {
 		}
 	}
 	key.WriteByte(')')
+}
+
+func (c clauses) writeKey(key *strings.Builder) {
+	if c.distinct {
+		key.WriteString(" distinct")
+	}
+	if c.filter != nil {
+		key.WriteString(" filter ")
+		c.filter.writeKey(key)
+	}
+	for _, o := range c.order {
+		fmt.Fprintf(key, " order %t %t ", o.descending, o.nullsFirst)
+		o.by.writeKey(key)
+	}
 }
