@@ -39,7 +39,7 @@ func newApplyCommand() *cobra.Command {
 }
 
 func (r remote) apply(ctx context.Context, file string, dryRun bool) error {
-	document, err := interruptible(ctx, func() ([]byte, error) { return readDocument(file, r.stdin) })
+	document, err := r.document(ctx, file)
 	if err != nil {
 		return err
 	}
@@ -51,9 +51,7 @@ func (r remote) apply(ctx context.Context, file string, dryRun bool) error {
 		err = r.printJSON(applied)
 	} else {
 		err = r.print(formatChanges(applied.Changes, dryRun))
-		for _, warning := range applied.Warnings {
-			r.note("warning: %s", warning)
-		}
+		r.warn(applied.Warnings)
 	}
 	if err != nil || dryRun {
 		return err
@@ -67,6 +65,10 @@ func (r remote) apply(ctx context.Context, file string, dryRun bool) error {
 		tables = slices.DeleteFunc(tables, func(t wire.Table) bool { return defs.Datasets[t.Name].Webhook == nil })
 	}
 	return r.print(formatWebhooks(tables))
+}
+
+func (r remote) document(ctx context.Context, file string) ([]byte, error) {
+	return interruptible(ctx, func() ([]byte, error) { return readDocument(file, r.stdin) })
 }
 
 func readDocument(file string, stdin io.Reader) ([]byte, error) {

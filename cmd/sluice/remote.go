@@ -85,8 +85,32 @@ func (r remote) note(format string, args ...any) {
 	_, _ = fmt.Fprintln(r.stderr, escape(fmt.Sprintf(format, args...)))
 }
 
-// settle waits until a change has reached every view, warns of failed tables, and returns all tables.
+func (r remote) warn(warnings []string) {
+	for _, warning := range warnings {
+		r.note("warning: %s", warning)
+	}
+}
+
+// settle is wait, with a warning for each failed table.
 func (r remote) settle(ctx context.Context) ([]wire.Table, error) {
+	tables, err := r.wait(ctx)
+	for _, table := range tables {
+		if failure := failureOf(table); failure != nil {
+			r.note("warning: %v", failure)
+		}
+	}
+	return tables, err
+}
+
+func failureOf(table wire.Table) error {
+	if table.Status != "failed" {
+		return nil
+	}
+	return fmt.Errorf("%s %s failed: %s", table.Kind, table.Name, table.Error)
+}
+
+// wait returns all tables once a change has reached every view.
+func (r remote) wait(ctx context.Context) ([]wire.Table, error) {
 	stop := showProgress(r.stderr, func() string { return "waiting for the views" })
 	err := r.api.Wait(ctx)
 	stop()
@@ -96,11 +120,6 @@ func (r remote) settle(ctx context.Context) ([]wire.Table, error) {
 	tables, err := r.api.Tables(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("the change was made, but reading the tables' status failed: %w", err)
-	}
-	for _, table := range tables {
-		if table.Status == "failed" {
-			r.note("warning: %s %s failed: %s", table.Kind, table.Name, table.Error)
-		}
 	}
 	return tables, nil
 }

@@ -35,6 +35,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newApplyCommand(), newDefinitionsCommand(), newLoadCommand(), newRefreshCommand(), newBatchesCommand(),
 		newStatusCommand(), newRowsCommand(), newTailCommand(), newVersionCommand(),
+		newRunCommand(), newExplainCommand(), newVerifyCommand(), newPreviewCommand(), newRepeatsCommand(),
 	)
 	return root
 }
@@ -62,5 +63,16 @@ func argumentCount(least, most int) cobra.PositionalArgs {
 			return fmt.Errorf("unexpected argument %q; usage: %s", args[most], cmd.UseLine())
 		}
 		return nil
+	}
+}
+
+// optionalNumber adds a flag, and returns a way to get its value, which is nil if it was not given.
+func optionalNumber(cmd *cobra.Command, name, usage string) func() *int {
+	value := cmd.Flags().Int(name, 0, usage)
+	return func() *int {
+		if !cmd.Flags().Changed(name) {
+			return nil
+		}
+		return value
 	}
 }

@@ -79,6 +79,16 @@ func (c *Client) stream(req *http.Request, read func(io.Reader) error) error {
 	return read(resp.Body)
 }
 
+// copy sends req and streams its answer, which is some things, to w.
+func (c *Client) copy(w io.Writer, req *http.Request, things string) error {
+	return c.stream(req, func(body io.Reader) error {
+		if _, err := io.Copy(w, body); err != nil {
+			return fmt.Errorf("%s are incomplete: %w", things, err)
+		}
+		return nil
+	})
+}
+
 // answer sends req and decodes its JSON answer.
 func answer[T any](c *Client, req *http.Request) (T, error) {
 	var value T

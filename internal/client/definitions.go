@@ -17,9 +17,13 @@ func (c *Client) Apply(ctx context.Context, document []byte, dryRun bool) (wire.
 		query.Set("dry_run", "true")
 	}
 	req := c.request(ctx, http.MethodPost, query, "apply")
+	setDocument(req, document)
+	return answer[wire.Applied](c, req)
+}
+
+func setDocument(req *http.Request, document []byte) {
 	req.Header.Set("Content-Type", "application/yaml")
 	setBody(req, bytes.NewReader(document), int64(len(document)))
-	return answer[wire.Applied](c, req)
 }
 
 // Definitions returns all definitions, as JSON that Apply takes.

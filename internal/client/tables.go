@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -69,10 +68,5 @@ func (c *Client) CopyRows(ctx context.Context, w io.Writer, table, format string
 	if limit > 0 {
 		query.Set("limit", strconv.Itoa(limit))
 	}
-	return c.stream(c.request(ctx, http.MethodGet, query, "tables", table, "rows"), func(body io.Reader) error {
-		if _, err := io.Copy(w, body); err != nil {
-			return fmt.Errorf("the rows of %s are incomplete: %w", table, err)
-		}
-		return nil
-	})
+	return c.copy(w, c.request(ctx, http.MethodGet, query, "tables", table, "rows"), "the rows of "+table)
 }

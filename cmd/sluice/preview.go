@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"sluice/internal/client"
+	"sluice/internal/wire"
+)
+
+func newPreviewCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "preview VIEW",
+		Short:   "Try a view's steps on a sample, without saving anything",
+		Example: "  sluice preview sales --step 2\n  sluice preview sales --file draft.yaml",
+		Args:    argumentCount(1, 1),
+	}
+	file := cmd.Flags().StringP("file", "f", "", "definitions to try in place of the saved ones; - is standard input")
+	step := optionalNumber(cmd, "step", "show the rows after this step, counted from 1 (default: the last)")
+	limit := optionalNumber(cmd, "limit", "the most rows to print")
+	return clientCommand(cmd, func(ctx context.Context, r remote, args []string) error {
+		return r.preview(ctx, args[0], *file, client.PreviewOptions{Step: step(), Limit: limit()})
+	})
+}
+
+func (r remote) preview(ctx context.Context, view, file string, options client.PreviewOptions) (err error) {
+	if file != "" {
+		if options.Document, err = r.document(ctx, file); err != nil {
+			return err
+		}
+		// The server would take an empty body to mean the saved view.
+		if len(options.Document) == 0 {
+			return prefixLines(file, "the document is empty")
+		}
+	}
+	preview, err := r.api.Preview(ctx, view, options)
+	switch {
+	case err != nil && file != "":
+		return blameFile(file, err)
+	case err != nil:
+		return err
+	case r.json:
+		return r.printJSON(preview)
+	}
+	text, err := formatPreview(preview)
+	if err != nil {
+		return err
+	}
+	defer r.warn(preview.Warnings)
+	return r.print(text)
+}
+
+func formatPreview(preview wire.Preview) (string, error) {
+	rows := client.Rows{Columns: preview.Columns, Rows: make([]map[string]json.RawMessage, len(preview.Rows))}
+	for i, row := range preview.Rows {
+		if err := json.Unmarshal(row, &rows.Rows[i]); err != nil {
+			return "", fmt.Errorf("read row %d of the preview: %w", i+1, err)
+		}
+	}
+	count := counted(int64(len(rows.Rows)), "row")
+	if preview.Sampled {
+		count += ", from a sample of the input"
+	}
+	return formatRows(rows) + "(" + count + ")\n", nil
+}
