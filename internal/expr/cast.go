@@ -59,7 +59,7 @@ func castKernel(from column.Type, to target) kernel {
 	case from.IsBytes():
 		return parseKernel(to)
 	case t == jsonType:
-		return textRows(func(dst []byte, r row) ([]byte, error) { return r.args[0].AppendJSON(dst, r.index(0)), nil })
+		return textRows(appendJSON)
 	case t == dateType && from == timestampType:
 		return datesOf
 	case t == timestampType && from == dateType:

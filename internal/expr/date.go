@@ -99,12 +99,19 @@ func bindDateTrunc(name string, args []*node) (*node, error) {
 
 // start returns the beginning of the unit that micros is in.
 func (s span) start(micros int64) int64 {
+	// The year 0 began on a Saturday. Weeks start on the Monday after it, and all shorter units too.
+	const yearZero = (firstDay - 366) * column.MicrosPerDay
+	return s.startFrom(micros, yearZero+2*column.MicrosPerDay)
+}
+
+// startFrom is start for units of which one begins at origin, or in its month.
+func (s span) startFrom(micros, origin int64) int64 {
 	if s.months != 0 {
-		month := floorDiv(monthNumber(micros), s.months) * s.months
+		first := monthNumber(origin)
+		month := floorDiv(monthNumber(micros)-first, s.months)*s.months + first
 		return time.Date(0, time.Month(month+1), 1, 0, 0, 0, 0, time.UTC).UnixMicro()
 	}
-	const monday = 4 * column.MicrosPerDay // weeks start there, and all shorter units too
-	return floorDiv(micros-monday, s.micros)*s.micros + monday
+	return floorDiv(micros-origin, s.micros)*s.micros + origin
 }
 
 // monthNumber counts months from the year 0.

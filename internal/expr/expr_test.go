@@ -70,6 +70,9 @@ func TestOnlyRowsThatReachAnOperationFail(t *testing.T) {
 		s::int => eval: cast to int failed on 'héllo': it is not a number
 		case when i < 0 then s::int end => NULL|12|NULL
 		i < 0 and s::int = 12 => false|true|NULL
+		s::int = 12 and i < 0 => false|true|NULL
+		s::int = 13 or big + 1 < 0 or b => true|false|NULL
+		s::int = 12 and i > 0 => eval: cast to int failed on 'héllo': it is not a number
 		i > 0 or s::int = 12 => true|true|NULL
 		coalesce(nullif(i, -2), s::int) => 7|12|NULL
 		if(i = 100, 'x'::int, 0) => 0|0|0

@@ -19,7 +19,10 @@ type function struct {
 	bind        bindFunc
 }
 
-var functions = merged(conditionalFunctions, textFunctions, regexFunctions, mathFunctions, dateFunctions, jsonFunctions)
+var functions = merged(
+	conditionalFunctions, textFunctions, characterFunctions, regexFunctions, mathFunctions, trigonometricFunctions,
+	dateFunctions, spanFunctions, jsonFunctions, jsonBuilders,
+)
 
 func merged(families ...map[string]function) map[string]function {
 	all := map[string]function{}

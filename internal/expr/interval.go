@@ -88,6 +88,14 @@ func (s span) times(count float64) (span, error) {
 	return span{s.months * int64(whole), s.micros*int64(whole) + int64(math.Round(fraction*float64(s.micros)))}, nil
 }
 
+// counted is times for INTERVAL (count) UNIT, which takes a fraction only of a second or less.
+func (s span) counted(count float64) (span, error) {
+	if s.micros > microsPerSecond {
+		count = math.Trunc(count)
+	}
+	return s.times(count)
+}
+
 var spanPart = regexp.MustCompile(`^\s*([-+]?\d+(?:\.\d+)?)\s*([A-Za-z]+)\s*`)
 
 // parseSpan reads the likes of "1 day 2.5 hours".
@@ -125,11 +133,7 @@ func shift(op string, moment, count *node, unit span) (*node, error) {
 	}
 	sign := float64(1 - 2*bit(op == "-"))
 	return plain(timestampType, intRows(func(r row) (int64, error) {
-		count := sign * r.float(1)
-		if unit.micros > microsPerSecond {
-			count = math.Trunc(count)
-		}
-		by, err := unit.times(count)
+		by, err := unit.counted(sign * r.float(1))
 		if err != nil {
 			return 0, err
 		}

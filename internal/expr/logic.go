@@ -51,8 +51,11 @@ func decide(s scope, args []*node, decisive int64) (*column.Vector, error) {
 	out := column.FromInts(booleanType, slices.Repeat([]int64{decisive}, s.n))
 	var open []int32 // rows of out that are not settled; nil for all
 	var sawNull []bool
-	for _, arg := range args {
+	for i, arg := range args {
 		v, err := arg.eval(s)
+		if err != nil {
+			v, err = excuse(s, arg, args[i+1:], decisive, err)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -68,8 +71,8 @@ func decide(s scope, args []*node, decisive int64) (*column.Vector, error) {
 			sawNull = make([]bool, out.Len)
 		}
 		mask := maskOf(v.Nulls)
-		for i, at := range open {
-			sawNull[at] = sawNull[at] || v.Nulls[int(keep[i])&mask]
+		for j, at := range open {
+			sawNull[at] = sawNull[at] || v.Nulls[int(keep[j])&mask]
 		}
 	}
 	if sawNull != nil {
@@ -81,4 +84,37 @@ func decide(s scope, args []*node, decisive int64) (*column.Vector, error) {
 		}
 	}
 	return out, nil
+}
+
+// excuse evaluates a condition that failed with cause again, a row at a time. A row that fails is
+// still settled if one of the later conditions decides it.
+func excuse(s scope, failed *node, later []*node, decisive int64, cause error) (*column.Vector, error) {
+	if len(later) == 0 {
+		return nil, cause
+	}
+	out := column.New(booleanType)
+	for i := range int32(s.n) {
+		one := s.narrow([]int32{i})
+		var v *column.Vector
+		err := cause
+		if s.n > 1 { // to repeat a single row would double the work at each level of nesting
+			v, err = failed.eval(one)
+		}
+		if err != nil {
+			if v = firstDecisive(one, later, decisive); v == nil {
+				return nil, err
+			}
+		}
+		out.AppendRow(v, 0)
+	}
+	return out, nil
+}
+
+func firstDecisive(one scope, conditions []*node, decisive int64) *column.Vector {
+	for _, c := range conditions {
+		if v, err := c.eval(one); err == nil && !v.IsNull(0) && v.Ints[0] == decisive {
+			return v
+		}
+	}
+	return nil
 }

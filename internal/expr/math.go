@@ -8,28 +8,36 @@ import (
 )
 
 var mathFunctions = map[string]function{
-	"abs":     {1, 1, bindAbs},
-	"sign":    plain(integerType, intRows(func(r row) (int64, error) { return bit(r.float(0) > 0) - bit(r.float(0) < 0), nil }), doubleType),
-	"round":   {1, 2, rounder(halfAway, math.Round)},
-	"trunc":   {1, 2, rounder(towardZero, math.Trunc)},
-	"floor":   {1, 1, rounder(down, math.Floor)},
-	"ceil":    {1, 1, rounder(up, math.Ceil)},
-	"ceiling": {1, 1, rounder(up, math.Ceil)},
-	"mod":     {2, 2, func(_ string, args []*node) (*node, error) { return arithmetic("%", args[0], args[1]) }},
-	"pow":     power,
-	"power":   power,
-	"exp":     plain(doubleType, floatRows(func(r row) (float64, error) { return math.Exp(r.float(0)), nil }), doubleType),
-	"sqrt":    plain(doubleType, floatRows(squareRoot), doubleType),
-	"ln":      logarithm(math.Log),
-	"log":     logarithm(log10),
-	"log10":   logarithm(log10),
-	"log2":    logarithm(math.Log2),
+	"abs":      {1, 1, bindAbs},
+	"sign":     plain(integerType, intRows(func(r row) (int64, error) { return bit(r.float(0) > 0) - bit(r.float(0) < 0), nil }), doubleType),
+	"round":    {1, 2, rounder(halfAway, math.Round)},
+	"trunc":    {1, 2, rounder(towardZero, math.Trunc)},
+	"floor":    {1, 1, rounder(down, math.Floor)},
+	"ceil":     {1, 1, rounder(up, math.Ceil)},
+	"ceiling":  {1, 1, rounder(up, math.Ceil)},
+	"mod":      {2, 2, func(_ string, args []*node) (*node, error) { return arithmetic("%", args[0], args[1]) }},
+	"pow":      power,
+	"power":    power,
+	"exp":      plain(doubleType, floatRows(func(r row) (float64, error) { return math.Exp(r.float(0)), nil }), doubleType),
+	"sqrt":     plain(doubleType, floatRows(squareRoot), doubleType),
+	"cbrt":     partial(math.Cbrt),
+	"isnan":    floatTest(math.IsNaN),
+	"isinf":    floatTest(func(x float64) bool { return math.IsInf(x, 0) }),
+	"isfinite": floatTest(func(x float64) bool { return !math.IsInf(x, 0) && !math.IsNaN(x) }),
+	"ln":       logarithm(math.Log),
+	"log":      logarithm(log10),
+	"log10":    logarithm(log10),
+	"log2":     logarithm(math.Log2),
 }
 
 var (
 	errNegative    = errors.New("the number is negative")
 	errNotPositive = errors.New("the number is not above zero")
 )
+
+func floatTest(test func(float64) bool) function {
+	return plain(booleanType, intRows(func(r row) (int64, error) { return bit(test(r.float(0))), nil }), doubleType)
+}
 
 func squareRoot(r row) (float64, error) {
 	if r.float(0) < 0 {

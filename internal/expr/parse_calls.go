@@ -23,6 +23,9 @@ func (p *parser) function(name token) *term {
 	}
 	p.expect(")")
 	p.fail(name.at, f.checkCount(name.key, len(args)))
+	if f.bind == nil && p.err == nil {
+		return p.intervalCall(name, args)
+	}
 	return p.call(name.key, name.at, f.bind, args...)
 }
 

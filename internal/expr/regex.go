@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"sluice/internal/column"
 )
 
 var regexFunctions = map[string]function{
@@ -75,14 +77,16 @@ func bindMatches(name string, args []*node) (*node, error) {
 	}), args...), err
 }
 
-// regexText binds a function that makes text from a pattern in its second argument.
-func regexText(name string, args []*node, f func(dst []byte, r row, re *regexp.Regexp, o regexOptions) ([]byte, error)) (*node, error) {
-	o, err := optionsOf(name, args, 3)
+// regexRows binds a function that makes text or JSON from a pattern in its second argument.
+func regexRows(name string, t column.Type, args []*node, optionsAt int,
+	f func(dst []byte, r row, re *regexp.Regexp, o regexOptions) ([]byte, error),
+) (*node, error) {
+	o, err := optionsOf(name, args, optionsAt)
 	if err != nil {
 		return nil, err
 	}
 	patternOf, err := prepare(args, 1, o.compile)
-	return apply(name, textType, textRows(func(dst []byte, r row) ([]byte, error) {
+	return apply(name, t, textRows(func(dst []byte, r row) ([]byte, error) {
 		re, err := patternOf(r)
 		if err != nil {
 			return nil, err
@@ -94,7 +98,7 @@ func regexText(name string, args []*node, f func(dst []byte, r row, re *regexp.R
 var errGroup = errors.New("the pattern has no such group")
 
 func bindExtract(name string, args []*node) (*node, error) {
-	return regexText(name, args, func(dst []byte, r row, re *regexp.Regexp, _ regexOptions) ([]byte, error) {
+	return regexRows(name, textType, args, 3, func(dst []byte, r row, re *regexp.Regexp, _ regexOptions) ([]byte, error) {
 		switch {
 		case !r.has(2) || r.int(2) == 0:
 			return append(dst, re.Find(r.text(0))...), nil
@@ -115,7 +119,7 @@ func appendGroup(dst, text []byte, match []int, group int64) []byte {
 var errBackslash = errors.New(`in the replacement, \ must be followed by a digit or another \`)
 
 func bindReplace(name string, args []*node) (*node, error) {
-	return regexText(name, args, func(dst []byte, r row, re *regexp.Regexp, o regexOptions) ([]byte, error) {
+	return regexRows(name, textType, args, 3, func(dst []byte, r row, re *regexp.Regexp, o regexOptions) ([]byte, error) {
 		text, with, start, done := r.text(0), r.text(2), len(dst), 0
 		for _, match := range re.FindAllSubmatchIndex(text, 1-2*int(bit(o.global))) {
 			dst, done = append(dst, text[done:match[0]]...), match[1]

@@ -3,6 +3,7 @@ package expr
 import (
 	"bytes"
 	"crypto/md5"
+	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"slices"
@@ -45,6 +46,7 @@ var textFunctions = map[string]function{
 	"repeat":     plain(textType, textRows(appendRepeated), textType, integerType),
 	"reverse":    plain(textType, textRows(appendReversed), textType),
 	"md5":        plain(textType, textRows(appendMD5), textType),
+	"sha256":     plain(textType, textRows(appendSHA256), textType),
 	"concat":     {1, unlimited, bindJoin},
 	"concat_ws":  {2, unlimited, bindJoin},
 }
@@ -230,6 +232,11 @@ func appendReversed(dst []byte, r row) ([]byte, error) {
 
 func appendMD5(dst []byte, r row) ([]byte, error) {
 	sum := md5.Sum(r.text(0))
+	return hex.AppendEncode(dst, sum[:]), nil
+}
+
+func appendSHA256(dst []byte, r row) ([]byte, error) {
+	sum := sha256.Sum256(r.text(0))
 	return hex.AppendEncode(dst, sum[:]), nil
 }
 
