@@ -55,7 +55,7 @@ func Start(binary string, options Options) (*Server, error) {
 	if options.Dir == "" {
 		return nil, errors.New("start sluice: no data folder given")
 	}
-	address, err := freeAddress()
+	address, err := FreeAddress()
 	if err != nil {
 		return nil, err
 	}
@@ -72,9 +72,10 @@ func Start(binary string, options Options) (*Server, error) {
 	return s, nil
 }
 
-// freeAddress picks below the ports that the kernel gives to outgoing connections, one of which
+// FreeAddress returns a loopback address that nothing listens on.
+// It picks below the ports that the kernel gives to outgoing connections, one of which
 // could otherwise take the port while the server is down.
-func freeAddress() (address string, err error) {
+func FreeAddress() (address string, err error) {
 	for range 100 {
 		address = fmt.Sprintf("127.0.0.1:%d", 10000+mathrand.IntN(10000))
 		var listener net.Listener
