@@ -54,7 +54,12 @@ func (l *Loop) Sync(ctx context.Context) error {
 	case <-passed:
 		return nil
 	case <-l.done:
-		return ErrStopped
+		select {
+		case <-passed:
+			return nil
+		default:
+			return ErrStopped
+		}
 	case <-ctx.Done():
 		return ctx.Err()
 	}
