@@ -42,7 +42,11 @@ func (c Chunk) Decode() (v *column.Vector, err error) {
 		if err != nil {
 			return nil, err
 		}
-		v.Data, v.Offsets = decodePlain(s.page, int(header.DictionaryPageHeader.V.NumValues), nil)
+		// No checksum covers the header, so its count has to account for the page exactly.
+		entries := min(int(header.DictionaryPageHeader.V.NumValues), n)
+		if v.Data, v.Offsets = decodePlain(s.page, entries, nil); len(v.Data)+4*entries != len(s.page) {
+			return nil, errors.New("the file is damaged: a dictionary and its header disagree")
+		}
 	}
 	header, err := s.readPage(c.pages[c.meta.DataPageOffset:])
 	if err != nil {

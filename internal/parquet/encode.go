@@ -160,6 +160,13 @@ func (s *scratch) encodeDoubles(values []float64, c *Chunk) {
 		s.page = binary.LittleEndian.AppendUint64(s.page, math.Float64bits(value))
 	}
 	if least, most := slices.Min(values), slices.Max(values); !math.IsNaN(least) {
+		// The format asks for bounds that take in both zeros.
+		if least == 0 {
+			least = math.Copysign(0, -1)
+		}
+		if most == 0 {
+			most = 0
+		}
 		c.bound(littleEndian(math.Float64bits(least)), littleEndian(math.Float64bits(most)))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -83,6 +84,8 @@ func Assemble(schema column.Schema, groups []Group) []byte {
 		meta.NumRows += group.NumRows
 	}
 	footer := must(thrift.Marshal(protocol, &meta))
+	// Parquet has checksums only for pages. Other readers never look between the last page and the footer.
+	file = binary.LittleEndian.AppendUint32(file, crc32.ChecksumIEEE(footer))
 	return append(binary.LittleEndian.AppendUint32(append(file, footer...), uint32(len(footer))), magic...)
 }
 
@@ -106,9 +109,13 @@ func Open(source io.ReaderAt, size int64) (f *File, err error) {
 		return nil, errors.New("the file is damaged: it does not end as Parquet does")
 	}
 	length := int64(binary.LittleEndian.Uint32(tail))
-	footer, err := f.read(size-8-length, length)
+	footer, err := f.read(size-12-length, 4+length)
 	if err != nil {
 		return nil, err
+	}
+	sum, footer := binary.LittleEndian.Uint32(footer), footer[4:]
+	if sum != crc32.ChecksumIEEE(footer) {
+		return nil, errors.New("the file is damaged: its footer fails its checksum")
 	}
 	var meta format.FileMetaData
 	if err := thrift.Unmarshal(protocol, footer, &meta); err != nil {
