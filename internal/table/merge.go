@@ -35,6 +35,7 @@ type cursor struct {
 
 // Merge starts reading at the first key above after, which is nil or in column.AppendKey's form.
 func (t *Table) Merge(files []*File, sel Selection, after []byte) *Merged {
+	sel.NoKey = false
 	m := &Merged{table: t, sel: sel, after: after}
 	for _, f := range files {
 		if first, last := f.bounds(); bytes.Compare(last, cutKey(after)) >= 0 {
@@ -154,19 +155,17 @@ func (m *Merged) fill(c *cursor) (more bool, err error) {
 
 func (m *Merged) load(c *cursor) (err error) {
 	c.frame, c.row = column.Frame{}, 0
+	due := func(key []*column.Vector, row int) bool {
+		return m.after == nil || bytes.Compare(column.AppendKey(nil, key, row), m.after) > 0
+	}
 	if m.after != nil {
-		key, err := c.key(c.group)
-		if err != nil {
+		if key, err := c.key(c.group); err != nil || !due(key, c.Rows(c.group)-1) {
 			return err
 		}
-		n := c.Rows(c.group)
-		skip := sort.Search(n, func(i int) bool { return bytes.Compare(column.AppendKey(nil, key, i), m.after) > 0 })
-		if skip == n {
-			return nil
-		}
-		c.row = skip
 	}
-	c.frame, err = c.read(c.group)
+	if c.frame, err = c.read(c.group); err == nil {
+		c.row = sort.Search(c.frame.Len, func(row int) bool { return due(c.frame.Key, row) })
+	}
 	return err
 }
 

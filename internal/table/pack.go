@@ -68,7 +68,11 @@ func (p *Packer) Cut() {
 // Finish returns the files once they are all durable.
 func (p *Packer) Finish() ([]*File, error) {
 	p.Cut()
-	return p.files, p.storing.Wait()
+	if err := p.storing.Wait(); err != nil {
+		p.Discard()
+		return nil, err
+	}
+	return p.files, nil
 }
 
 // Discard deletes what was stored, which no commit may name.

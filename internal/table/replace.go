@@ -46,7 +46,7 @@ func (t *Table) Diff(ctx context.Context, layout Layout, before, after []*File, 
 		if err := errors.Join(old.fill(ctx, emit), fresh.fill(ctx, emit)); err != nil || old.done && fresh.done {
 			return err
 		}
-		order := 0
+		var order int
 		switch {
 		case fresh.done:
 			order = -1

@@ -2,7 +2,10 @@ package table
 
 import (
 	"context"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"sluice/internal/column"
 	"sluice/internal/parquet"
@@ -12,19 +15,24 @@ import (
 // Retype returns a dataset's files with the layout's names and types, one for each. A file that
 // has them already is returned as it is. A value that does not fit gives a *MisfitError.
 func (t *Table) Retype(ctx context.Context, files []*File, layout Layout) ([]*File, error) {
-	var out []*File
-	queue := worker.NewOrdered(func(f *File) error {
-		out = append(out, f)
-		return nil
-	})
-	defer queue.Abandon()
-	for _, f := range files {
-		if err := queue.Submit(func() (*File, error) { return t.retype(ctx, f, layout) }); err != nil {
-			return nil, err
-		}
+	out := make([]*File, len(files))
+	jobs, jobCtx := errgroup.WithContext(ctx)
+	jobs.SetLimit(runtime.GOMAXPROCS(0))
+	for i, f := range files {
+		jobs.Go(func() (err error) {
+			defer worker.Recover(&err)
+			if err = jobCtx.Err(); err == nil {
+				out[i], err = t.retype(jobCtx, f, layout)
+			}
+			return err
+		})
 	}
-	err := queue.Finish()
-	return out, err
+	if err := jobs.Wait(); err != nil {
+		given := setOf(files)
+		t.Discard(ctx, slices.DeleteFunc(out, func(f *File) bool { return f == nil || given[f] }))
+		return nil, err
+	}
+	return out, nil
 }
 
 func (t *Table) retype(ctx context.Context, f *File, layout Layout) (*File, error) {

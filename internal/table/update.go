@@ -48,6 +48,7 @@ func (u *Update) Finish(ctx context.Context) (*Entry, error) {
 	added, few := u.added.takeBack()
 	removed := u.removed
 	if few {
+		u.added.Discard() // it stored nothing, but holds a context
 		removed, added = cancelUnchanged(removed, added)
 	}
 	e := &Entry{}
@@ -78,6 +79,7 @@ func (u *Update) Finish(ctx context.Context) (*Entry, error) {
 		return err
 	})
 	if err := writes.Wait(); err != nil {
+		u.table.Discard(ctx, slices.Concat(e.Add, merged, e.Change.Added, e.Change.Removed))
 		return nil, err
 	}
 	if e.Add = append(e.Add, merged...); merged == nil || !few {
