@@ -14,9 +14,8 @@ type dialect struct{ delimiter, newline byte }
 type csvFormat struct {
 	dialect
 	names []string
-	// unnamed marks the columns with an empty heading, which exist only if they have a value.
-	unnamed []bool
-	// required is how many fields a row needs to reach the last heading.
+	// required is how many fields a row needs to reach the last heading. Columns past it exist
+	// only as far as they have values.
 	required int
 }
 
@@ -72,7 +71,7 @@ func closingQuote(data []byte, open int) (at int, doubled bool) {
 }
 
 func (d dialect) blank(c byte) bool {
-	return (c == ' ' || c == '\t' || c == '\r') && c != d.delimiter && c != d.newline
+	return (c == ' ' || c == '\t' || c == '\r' || c == '\n') && c != d.delimiter && c != d.newline
 }
 
 // csvScanner walks the records of a chunk.
@@ -88,7 +87,8 @@ type csvScanner struct {
 func (s *csvScanner) record(cells []column.Cell, stride, width int) (fields, filled int, err error) {
 	data, at := s.data, s.at
 	for {
-		start, end := at, 0
+		var end int
+		start := at
 		if at < len(data) && data[at] > '"' {
 			at = nextOf(data, at, s.delimiter, s.newline)
 			for end = at; end > start && data[end-1] <= ' ' && s.blank(data[end-1]); {
@@ -187,12 +187,14 @@ func (f *csvFormat) read(c chunk, _ *guess, scratch *scratch, emit func(block) e
 }
 
 func (f *csvFormat) block(data []byte, cells []column.Cell, stride int, lines []int) block {
+	own := func(i int) []column.Cell { return cells[i*stride:][:len(lines)] }
+	width := len(f.names)
+	for width > f.required && !slices.ContainsFunc(own(width-1), func(c column.Cell) bool { return c != column.Cell{} }) {
+		width--
+	}
 	b := block{data: data, lines: lines}
-	for i, name := range f.names {
-		own := cells[i*stride:][:len(lines)]
-		if !f.unnamed[i] || slices.ContainsFunc(own, func(c column.Cell) bool { return c != column.Cell{} }) {
-			b.columns = append(b.columns, &blockColumn{name, own})
-		}
+	for i, name := range f.names[:width] {
+		b.columns = append(b.columns, &blockColumn{name, own(i)})
 	}
 	return b
 }

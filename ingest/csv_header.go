@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"sluice/internal/column"
 	"sluice/internal/dataset"
@@ -13,6 +14,8 @@ import (
 
 // sampleRecords is how many records decide the delimiter and the header.
 const sampleRecords = 50
+
+const usualDelimiters = ",\t;|"
 
 var sepLine = regexp.MustCompile(`^"?(?i:sep)=([\t -~])"?[ ,;\t]*(\r\n|\n|\r)`)
 
@@ -41,11 +44,8 @@ type csvStart struct {
 
 // readHeader finds the dialect and the header in head, which is the whole file if whole.
 func readHeader(head []byte, whole bool, known column.Schema) (csvStart, error) {
-	d := dialect{newline: '\n'}
-	if bytes.Count(head, []byte("\r")) > 2*bytes.Count(head, []byte("\n")) {
-		d.newline = '\r'
-	}
-	delimiters, skip, line := []byte(",\t;|"), 0, 1
+	d := dialect{newline: findNewline(head)}
+	delimiters, skip, line := []byte(usualDelimiters), 0, 1
 	if match := sepLine.FindSubmatch(head); match != nil {
 		delimiters, skip, line = match[1], len(match[0]), 2
 	}
@@ -73,9 +73,32 @@ func readHeader(head []byte, whole bool, known column.Schema) (csvStart, error) 
 	if best.header > 0 {
 		start.warnings = []string{fmt.Sprintf("the header was found on line %d; the title above it was left out", header.line)}
 	}
+	if rows := best.records[best.header+1:]; startsWithHeadings(rows) {
+		start.warnings = append(start.warnings, fmt.Sprintf("line %d was read as a row, but looks like more headings or units; if so, remove it or join it to the header", rows[0].line))
+	}
 	var err error
 	start.format, err = newCSVFormat(best.dialect, header, known)
 	return start, err
+}
+
+// findNewline goes by the first line end outside quotes: a cell may break its lines another way.
+func findNewline(head []byte) byte {
+	for at, starts := 0, true; at < len(head); at++ {
+		switch c := head[at]; {
+		case c == '"' && starts:
+			if at, _ = closingQuote(head, at); at < 0 {
+				return '\n'
+			}
+		case c == '\r' || c == '\n':
+			if bytes.HasPrefix(bytes.TrimLeft(head[at:], "\r"), []byte("\n")) {
+				return '\n'
+			}
+			return '\r'
+		case c != ' ':
+			starts = strings.IndexByte(usualDelimiters, c) >= 0
+		}
+	}
+	return '\n'
 }
 
 func takeSample(d dialect, head []byte, whole bool, line int) sample {
@@ -125,6 +148,22 @@ func (s sample) findHeader() int {
 	return 0
 }
 
+// startsWithHeadings reports whether the first row has only text, some of it above a column of
+// numbers or dates.
+func startsWithHeadings(rows []sampleRecord) bool {
+	if len(rows) < 3 || slices.ContainsFunc(rows[0].values, isTyped) {
+		return false
+	}
+	for i, heading := range rows[0].values {
+		typed := func(r sampleRecord) bool { return i < len(r.values) && isTyped(r.values[i]) }
+		text := func(r sampleRecord) bool { return i < len(r.values) && r.values[i] != "" && !typed(r) }
+		if heading != "" && slices.ContainsFunc(rows[1:], typed) && !slices.ContainsFunc(rows[1:], text) {
+			return true
+		}
+	}
+	return false
+}
+
 func (r sampleRecord) filled() int {
 	count := 0
 	for _, value := range r.values {
@@ -168,14 +207,14 @@ func newCSVFormat(d dialect, header sampleRecord, known column.Schema) (*csvForm
 	if width > dataset.MaxColumns {
 		return nil, refuseAt(header.line, "the header has more than %d columns", dataset.MaxColumns)
 	}
-	f := &csvFormat{dialect: d, names: make([]string, width), unnamed: make([]bool, width)}
+	f := &csvFormat{dialect: d, names: make([]string, width)}
 	wanted := make([]string, width)
 	for i, heading := range header.values {
 		var err error
 		if wanted[i], err = columnName(heading, header.line); err != nil {
 			return nil, err
 		}
-		if f.unnamed[i] = wanted[i] == ""; f.unnamed[i] {
+		if wanted[i] == "" {
 			wanted[i] = "column_" + strconv.Itoa(i+1)
 		} else {
 			f.required = i + 1

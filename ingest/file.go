@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"errors"
 	"io"
 	"path"
 	"slices"
@@ -98,7 +97,8 @@ func (c *chunker) fill(size int) error {
 			c.data = slices.Grow(c.data, min(size-len(c.data), max(3*len(c.data), 32<<10)))
 		}
 		n, err := c.text.Read(c.data[len(c.data):min(size, cap(c.data))])
-		c.data, c.ended = c.data[:len(c.data)+n], errors.Is(err, io.EOF)
+		// An error that only wraps io.EOF is a broken stream, not the end of the file.
+		c.data, c.ended = c.data[:len(c.data)+n], err == io.EOF
 		if err != nil && !c.ended {
 			return err
 		}
@@ -130,10 +130,8 @@ func (c *chunker) chooseFormat(p *pass, name string) (format, error) {
 		return nil, err
 	}
 	var named column.Schema
-	for i, name := range start.format.names {
-		if !start.format.unnamed[i] || i < start.format.required {
-			named = append(named, column.Field{Name: name})
-		}
+	for _, name := range start.format.names[:start.format.required] {
+		named = append(named, column.Field{Name: name})
 	}
 	p.warn(start.warnings...)
 	c.data, c.line, c.newline = c.data[:copy(c.data, c.data[start.offset:])], start.line, start.format.newline

@@ -180,7 +180,7 @@ func (r *jsonRows) field(parent *jsonField, depth int) *jsonField {
 		return f
 	}
 	key := bytes.Clone(quoted[1 : len(quoted)-1])
-	f := &jsonField{quoted: quoted, path: string(key[:unescape(key)])}
+	f := &jsonField{quoted: quoted, path: string(bytes.TrimSpace(key[:unescape(key)]))}
 	if depth > 0 {
 		f.path = parent.path + "." + f.path
 	}
