@@ -1,9 +1,14 @@
 package config
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"strings"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/dustin/go-humanize"
 )
 
 // Settings are a server's: where it keeps things and what it may reach.
@@ -17,6 +22,7 @@ type Settings struct {
 	S3Endpoint string
 	Files      string
 	Token      string
+	Memory     uint64 // bytes
 }
 
 // Check refuses settings that contradict each other.
@@ -30,6 +36,23 @@ func (s Settings) Check() error {
 		return errors.New("--store must be s3://BUCKET/PREFIX; leave it out to keep the store in --data")
 	case s.S3Endpoint != "" && s.Store == "":
 		return errors.New("--s3-endpoint needs --store s3://BUCKET/PREFIX")
+	}
+	return nil
+}
+
+// SetMemory reads a size such as 512MB. If that is empty, it takes half of what there is.
+func (s *Settings) SetMemory(size string) (err error) {
+	const least, most, unknown = 16e6, 1 << 50, 2 << 30
+	if size == "" {
+		total, _ := memlimit.FromSystem()
+		if limit, err := memlimit.FromCgroup(); err == nil && limit < total {
+			total = limit
+		}
+		s.Memory = cmp.Or(total/2, unknown)
+		return nil
+	}
+	if s.Memory, err = humanize.ParseBytes(size); err != nil || s.Memory < least || s.Memory > most {
+		return fmt.Errorf("--memory must be a size of at least 16MB, such as 512MB or 4GB, not %q", size)
 	}
 	return nil
 }

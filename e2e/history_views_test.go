@@ -39,7 +39,7 @@ var historyViews = []struct {
 	{"selected", "filtered", `{select: [j, k]}`, func(m tables) model { return m["filtered"].pick("j", "k") }},
 	{"j_left", "l", `{join: {with: r, type: left, keys: [k]}}`,
 		func(m tables) model { return m["l"].join("left", m["r"], onK) }},
-	{"j_inner", "l", `{join: {with: r, type: inner, keys: [k]}}`,
+	{"j_inner", "l", `{join: {with: r, type: inner, allow_empty: true, keys: [k]}}`,
 		func(m tables) model { return m["l"].join("inner", m["r"], onK) }},
 	{"j_right", "l", `{join: {with: r, type: right, keys: [k]}}`,
 		func(m tables) model { return m["l"].join("right", m["r"], onK) }},

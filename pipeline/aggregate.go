@@ -4,72 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"sluice/config"
 	"sluice/internal/column"
-	"sluice/internal/expr"
 )
-
-// aggregate gives one row for each group, keyed and so ordered by the group's values. Without
-// columns to group by there is always exactly one row, as in SQL.
-type aggregate struct {
-	by      []int
-	calls   []expr.Call
-	outputs []*expr.Expr // on the group's values, then the calls' results
-}
-
-func (p *planner) aggregate(definition config.Aggregate) error {
-	by, err := p.findAll(p.current, definition.By)
-	if err != nil {
-		return err
-	}
-	sources := make([]string, len(definition.Columns))
-	for i, pair := range definition.Columns {
-		sources[i] = pair.Value.Value
-	}
-	calls, outputs, failed, err := expr.CompileAggregates(sources, p.current.Columns, by)
-	if err != nil {
-		pair := definition.Columns[failed]
-		return p.errorf(pair.Value.Line, "column %q: %v", pair.Name.Value, err)
-	}
-	_, columns := p.keep(by)
-	for i, pair := range definition.Columns {
-		columns = append(columns, column.Field{Name: pair.Name.Value, Type: outputs[i].Type()})
-		if err := p.distinct(columns, pair.Name.Line); err != nil {
-			return err
-		}
-	}
-	p.push(&aggregate{by, calls, outputs}, columns, []column.Type{column.Of(column.Binary)})
-	return nil
-}
-
-func (l *aggregate) demands(s *step) []demand {
-	d := s.inputs[0].noDemand()
-	d.add(l.by...)
-	for _, call := range l.calls {
-		if call.Arg != nil {
-			d.add(call.Arg.Columns()...)
-		}
-	}
-	return []demand{d}
-}
-
-func (l *aggregate) origin(c int) (int, bool) {
-	if c < len(l.by) {
-		return l.by[c], true
-	}
-	return 0, false
-}
-
-func (l *aggregate) start(s *step) operator {
-	a := &aggregator{aggregate: l, step: s}
-	for _, at := range l.by {
-		a.values.Columns = append(a.values.Columns, column.New(s.inputs[0].Columns[at].Type))
-	}
-	for _, call := range l.calls {
-		a.totals = append(a.totals, newTotal(call))
-	}
-	return a
-}
 
 // aggregator keeps running totals. When a run first touches a group it emits the group's row as
 // removed, and at the end it emits the row that the group has then.
@@ -85,7 +21,15 @@ type aggregator struct {
 	started bool
 }
 
-func (a *aggregator) apply(in []input, out emitter) error {
+func (a *aggregator) size() int {
+	size := a.groups.Size() + a.values.Size() + 16*len(a.rows)
+	for _, t := range a.totals {
+		size += t.size()
+	}
+	return size
+}
+
+func (a *aggregator) apply(_ *flow, in []input, out emitter) error {
 	if !a.started && len(a.by) == 0 {
 		a.touch(a.number(column.Frame{Len: 1}))
 	}
@@ -110,19 +54,15 @@ func (a *aggregator) apply(in []input, out emitter) error {
 	if err != nil {
 		return err
 	}
+	for _, t := range a.totals {
+		t.settle()
+	}
 	touched := a.touched
 	for _, g := range touched {
 		a.marked[g] = false
 	}
 	a.touched, a.started = nil, true
 	return a.emit(touched, false, out)
-}
-
-func sign(removed bool) int64 {
-	if removed {
-		return -1
-	}
-	return 1
 }
 
 // number returns each row's group, making those that are new.
@@ -132,19 +72,19 @@ func (a *aggregator) number(f column.Frame) []int32 {
 	if a.groups.Len() == len(a.rows) {
 		return groups
 	}
+	var firsts []int32
 	for row, g := range groups {
-		if int(g) == a.values.Len {
-			a.values.AppendRows(by, row, row+1)
+		if int(g) == len(a.rows)+len(firsts) {
+			firsts = append(firsts, int32(row))
 		}
 	}
+	a.values.Append(by.Take(firsts))
 	a.rows, a.marked = grown(a.rows, a.values.Len), grown(a.marked, a.values.Len)
 	for _, t := range a.totals {
 		t.grow(a.values.Len)
 	}
 	return groups
 }
-
-func grown[T any](s []T, n int) []T { return append(s, make([]T, n-len(s))...) }
 
 // touch returns the groups that this run had not touched yet.
 func (a *aggregator) touch(groups []int32) []int32 {
@@ -157,18 +97,34 @@ func (a *aggregator) touch(groups []int32) []int32 {
 	return a.touched[before:]
 }
 
-func (a *aggregator) feed(call int, f column.Frame, groups []int32, removed bool) (err error) {
-	var v *column.Vector
-	if arg := a.calls[call].Arg; arg != nil {
-		if v, err = arg.Eval(f); err != nil {
+func (a *aggregator) feed(i int, f column.Frame, groups []int32, removed bool) error {
+	if only := a.calls[i].only; only != nil {
+		rows, err := only.Select(f)
+		if err != nil {
 			return err
 		}
+		f, groups = f.Keep(rows), pick(groups, rows)
 	}
-	a.totals[call].add(groups, v, removed)
+	in, taken, err := arguments(a.calls[i].Call, f)
+	if err != nil {
+		return err
+	}
+	if taken != nil {
+		groups = pick(groups, taken)
+	}
+	a.totals[i].add(groups, in, 0, removed)
 	return nil
 }
 
-// redoStale rescans the groups whose minimum or maximum was removed.
+func pick(values, at []int32) []int32 {
+	out := make([]int32, len(at))
+	for i, row := range at {
+		out[i] = values[row]
+	}
+	return out
+}
+
+// redoStale rescans the groups whose least, greatest, first or last row was removed.
 func (a *aggregator) redoStale(in input) error {
 	stale := map[int]map[int32]bool{} // by call
 	var all []int32
@@ -185,11 +141,14 @@ func (a *aggregator) redoStale(in input) error {
 	if len(all) == 0 {
 		return nil
 	}
-	return in.after(keyFilter(a.by, a.values.Take(all).Columns, len(all), nil), func(f column.Frame) error {
-		groups := a.number(f)
-		for call, wanted := range stale {
-			rows := f.Where(func(row int) bool { return wanted[groups[row]] })
-			if err := a.feed(call, rows, a.number(rows), false); err != nil {
+	var wanted column.Index
+	wanted.Add(a.values.Take(all).Columns, len(all))
+	const why = "a group lost the row that gave its min, max, first or last"
+	return in.after(why, keyFilter(a.by, &wanted, nil), func(f column.Frame) error {
+		groups := a.groups.Find(f.Pick(a.by), f.Len)
+		for call, redone := range stale {
+			rows := slices.DeleteFunc(column.Sequence(f.Len), func(row int32) bool { return !redone[groups[row]] })
+			if err := a.feed(call, f.Keep(rows), pick(groups, rows), false); err != nil {
 				return err
 			}
 		}
@@ -197,15 +156,12 @@ func (a *aggregator) redoStale(in input) error {
 	})
 }
 
-// emit emits the rows that groups have at this moment, in order.
+// emit emits the rows that groups have at this moment.
 func (a *aggregator) emit(groups []int32, removed bool, out emitter) error {
 	if out == nil {
 		return nil
 	}
 	groups = slices.DeleteFunc(slices.Clone(groups), func(g int32) bool { return a.rows[g] == 0 && len(a.by) > 0 })
-	if a.step.demand.key && !removed {
-		slices.SortFunc(groups, func(g, h int32) int { return column.CompareRows(a.values.Columns, int(g), a.values.Columns, int(h)) })
-	}
 	for part := range slices.Chunk(groups, frameRows) {
 		f, err := a.results(part)
 		if err == nil {
@@ -219,21 +175,24 @@ func (a *aggregator) emit(groups []int32, removed bool, out emitter) error {
 }
 
 func (a *aggregator) results(groups []int32) (f column.Frame, err error) {
-	inner := a.values.Take(groups)
-	f = column.Frame{Len: inner.Len, Columns: grown(slices.Clone(inner.Columns), len(a.step.Columns))}
+	values := a.values.Take(groups)
+	f = column.Frame{Len: values.Len, Columns: grown(slices.Clone(values.Columns), len(a.step.Columns))}
 	if a.step.demand.key {
-		f.Key = []*column.Vector{column.Keys(inner.Columns, inner.Len)}
+		f.Key = []*column.Vector{column.Keys(values.Columns, values.Len)}
 	}
-	for _, t := range a.totals {
-		v, err := t.result(groups)
-		if err != nil {
-			return f, err
+	results := make([]*column.Vector, len(a.totals))
+	for i, t := range a.totals {
+		results[i] = column.New(a.calls[i].Type)
+		for _, g := range groups {
+			if err := t.appendResult(results[i], g); err != nil {
+				return f, err
+			}
 		}
-		inner.Columns = append(inner.Columns, v)
 	}
-	for i, output := range a.outputs {
+	for i, o := range a.outputs {
 		if c := len(a.by) + i; a.step.demand.columns[c] {
-			if f.Columns[c], err = output.Eval(inner); err != nil {
+			inner := column.Frame{Len: f.Len, Columns: slices.Concat(values.Columns, results[o.first:])}
+			if f.Columns[c], err = o.Eval(inner); err != nil {
 				return f, fmt.Errorf("column %q: %w", a.step.Columns[c].Name, err)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -15,19 +16,30 @@ import (
 
 // Engine keeps every view current.
 type Engine struct {
-	ctx    context.Context
-	tables *table.Tables
-	log    *zap.Logger
-	setup  atomic.Pointer[setup]
+	ctx     context.Context
+	tables  *table.Tables
+	log     *zap.Logger
+	pool    *pool
+	started time.Time
+	setup   atomic.Pointer[setup]
+}
+
+// Options is what an engine may use.
+type Options struct {
+	// Memory is the bytes that all views together may remember; beyond it, steps spill to Folder.
+	Memory int
+	Folder string
+	Log    *zap.Logger
 }
 
 // setup is the views and teams for one version of the definitions. It never changes.
 type setup struct {
 	catalog  *catalog.Snapshot
-	order    []string
+	order    []*view
 	views    map[string]*view
+	owned    map[string][]*view // a view, then those of its send_to steps
 	teams    map[string]*team   // by the name of each member
-	readers  map[string][]*team // by the id of each input
+	readers  map[string][]*team // by the id of each table that wakes them
 	replaced chan struct{}
 }
 
@@ -38,8 +50,8 @@ type team struct {
 }
 
 // NewEngine returns an engine with no views, which runs until ctx ends.
-func NewEngine(ctx context.Context, tables *table.Tables, log *zap.Logger) *Engine {
-	e := &Engine{ctx: ctx, tables: tables, log: log}
+func NewEngine(ctx context.Context, tables *table.Tables, opts Options) *Engine {
+	e := &Engine{ctx: ctx, tables: tables, log: opts.Log, pool: &pool{budget: opts.Memory, folder: opts.Folder}, started: time.Now()}
 	e.setup.Store(&setup{replaced: make(chan struct{})})
 	tables.OnCommit(e.wakeReaders)
 	return e
@@ -54,42 +66,38 @@ func (e *Engine) wakeReaders(id string) {
 // Configure makes the engine follow new definitions. Views that they leave alone keep running and
 // keep their caches. Calls must not overlap.
 func (e *Engine) Configure(c *catalog.Snapshot) error {
-	g, old := graph(c.Definitions.Views), e.setup.Load()
-	order, err := g.order()
+	g, err := newGraph(c.Definitions.Views)
 	if err != nil {
 		return err
 	}
+	old := e.setup.Load()
 	next := &setup{
-		catalog: c, order: order, replaced: make(chan struct{}),
-		views: map[string]*view{}, teams: map[string]*team{}, readers: map[string][]*team{},
+		catalog: c, replaced: make(chan struct{}),
+		views: map[string]*view{}, owned: map[string][]*view{}, teams: map[string]*team{}, readers: map[string][]*team{},
+	}
+	for _, n := range g {
+		v := e.viewOf(n, c, old.views[n.name])
+		next.order, next.views[n.name], next.owned[n.owner] = append(next.order, v), v, append(next.owned[n.owner], v)
 	}
 	var fresh []*team
-	for _, names := range g.teams(order) {
+	for _, nodes := range g.teams() {
 		t := &team{}
-		for _, name := range names {
-			v := &view{name: name, id: c.Tables[name].ID, definition: g[name], digest: digest(g[name]), catalog: c.Version}
-			if was := old.views[name]; was != nil && was.digest == v.digest {
-				v = was
-			}
-			next.views[name], t.views = v, append(t.views, v)
+		for _, n := range nodes {
+			t.views = append(t.views, next.views[n.name])
 		}
-		if was := old.teams[names[0]]; was != nil && slices.Equal(was.views, t.views) {
+		if was := old.teams[nodes[0].name]; was != nil && slices.Equal(was.views, t.views) {
 			t = was
 		} else {
 			fresh = append(fresh, t)
 		}
-		for _, v := range t.views {
-			next.teams[v.name] = t
-			for _, in := range v.definition.Inputs() {
-				if id := c.Tables[in.Value].ID; next.teams[in.Value] != t {
-					next.readers[id] = append(next.readers[id], t)
-				}
-			}
-		}
+		next.enrol(t)
 	}
-	for name, t := range old.teams {
-		if next.teams[name] != t {
+	for _, v := range old.order {
+		if t := old.teams[v.name]; next.teams[v.name] != t {
 			t.loop.Stop()
+		}
+		if next.views[v.name] != v {
+			(&run{cache: e.pool.take(v)}).dropCache()
 		}
 	}
 	for _, t := range fresh {
@@ -103,89 +111,99 @@ func (e *Engine) Configure(c *catalog.Snapshot) error {
 	return nil
 }
 
-// Stop waits for all runs to end, once the engine's context has. One that had not committed leaves no trace in its view.
+// viewOf returns was if nothing about it has changed.
+func (e *Engine) viewOf(n *node, c *catalog.Snapshot, was *view) *view {
+	v := &view{node: n, id: c.Tables[n.name].ID, definition: n.digest(), catalog: c.Version, pool: e.pool}
+	if n.send != nil {
+		v.id, v.since = c.Sends[n.name].ID, c.Sends[n.name].Since
+	}
+	if was != nil && was.definition == v.definition && was.paused() == v.paused() && was.view.TimeLimit == n.view.TimeLimit {
+		return was
+	}
+	// Even a view that does not follow its inputs is built when it is defined.
+	v.due.Store(was == nil && c.Time.After(e.started))
+	return v
+}
+
+func (s *setup) enrol(t *team) {
+	for _, v := range t.views {
+		s.teams[v.name] = t
+		wakers := v.inputs
+		if v.send != nil {
+			wakers = append(slices.Clip(wakers), v.send.Dataset.Value) // it may take rows that it refused
+		}
+		for _, name := range wakers {
+			if id := s.catalog.Tables[name].ID; s.teams[name] != t {
+				s.readers[id] = append(s.readers[id], t)
+			}
+		}
+	}
+}
+
+// Stop ends all runs. One that had not committed leaves no trace in its view.
 func (e *Engine) Stop() {
 	for _, t := range e.setup.Load().teams {
 		t.loop.Stop()
 	}
 }
 
-// Sync waits until every view has caught up with what the datasets held at the call, or has stopped.
+// Sync waits until every view has caught up with what the datasets held at the call, has stopped
+// or is paused.
 func (e *Engine) Sync(ctx context.Context) error {
+	return e.sync(ctx, func(s *setup) []*view { return s.order })
+}
+
+// Run runs a view once, even if it is paused or has failed, and waits for that.
+func (e *Engine) Run(ctx context.Context, name string, full bool) error {
+	if err := e.sync(ctx, func(s *setup) []*view { return s.above(name) }); err != nil {
+		return err
+	}
+	return e.sync(ctx, func(s *setup) []*view {
+		for _, v := range s.owned[name] {
+			if full {
+				v.full.Store(true)
+			}
+			v.due.Store(true)
+		}
+		return s.owned[name]
+	})
+}
+
+// sync waits for a pass of each view in turn, and starts over if the definitions change.
+func (e *Engine) sync(ctx context.Context, pick func(*setup) []*view) (err error) {
 	for {
 		s := e.setup.Load()
-		err := s.sync(ctx)
+		for _, v := range pick(s) {
+			if err = s.teams[v.name].loop.Sync(ctx); err != nil {
+				break
+			}
+		}
 		if !errors.Is(err, worker.ErrStopped) {
 			return err
 		}
 		select {
 		case <-s.replaced:
+			err = nil
 		case <-e.ctx.Done():
 			return err
 		}
 	}
 }
 
-func (s *setup) sync(ctx context.Context) error {
-	for _, name := range s.order {
-		if err := s.teams[name].loop.Sync(ctx); err != nil {
-			return err
+// above returns the views that a view comes from, in order.
+func (s *setup) above(name string) (views []*view) {
+	wanted := map[string]bool{name: true}
+	for _, v := range slices.Backward(s.order) {
+		if !wanted[v.name] && (v.send == nil || !wanted[v.send.Dataset.Value]) {
+			continue
+		}
+		for _, in := range v.inputs {
+			wanted[in] = true
+		}
+		if v.name != name {
+			views = append(views, v)
 		}
 	}
-	return nil
-}
-
-func (e *Engine) pass(ctx context.Context, t *team) error {
-	s := e.setup.Load()
-	pins := versions{}
-	for _, v := range t.views {
-		own, err := e.tables.Get(ctx, v.id)
-		if err != nil {
-			return err
-		}
-		inputs, ready, err := e.pin(ctx, s, v, pins)
-		if stopped := v.stopped.Load(); ready && err == nil {
-			err = v.advance(ctx, own, inputs)
-			if now := v.stopped.Load(); now != stopped {
-				e.report(v, stopped, now)
-			}
-		}
-		if err != nil {
-			if ctx.Err() == nil && !errors.Is(err, table.ErrConflict) {
-				e.log.Warn("cannot run a view; will try again", zap.String("view", v.name), zap.Error(err))
-			}
-			return err
-		}
-		pins[v.name] = pinned{own, own.Head()}
-	}
-	return nil
-}
-
-// pin returns a view's inputs, adding to pins those that the team has not read yet. They are not
-// ready while one has yet to be rebuilt for an edit.
-func (e *Engine) pin(ctx context.Context, s *setup, v *view, pins versions) (inputs versions, ready bool, err error) {
-	inputs = versions{}
-	for _, in := range v.definition.Inputs() {
-		name := in.Value
-		if _, ok := pins[name]; !ok {
-			t, err := e.tables.Get(ctx, s.catalog.Tables[name].ID)
-			if err != nil {
-				return nil, false, err
-			}
-			pins[name] = pinned{t, t.Head()}
-		}
-		inputs[name] = pins[name]
-		above, made := s.views[name], pins[name].View
-		if above != nil && (made == nil || made.Definition != above.digest) && above.stopped.Load() == nil {
-			return nil, false, nil
-		}
-	}
-	return inputs, true, nil
-}
-
-func (e *Engine) report(v *view, before, now *stop) {
-	if now != nil && now.status == Failed && (before == nil || before.status != Failed) {
-		e.log.Warn("a view failed; see its status for the cause", zap.String("view", v.name))
-	}
-	e.wakeReaders(v.id)
+	slices.Reverse(views)
+	return views
 }

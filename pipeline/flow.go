@@ -28,6 +28,18 @@ func (s *step) instantiate() *instance {
 	return in
 }
 
+func (in *instance) warnings() (all []string) {
+	for _, input := range in.inputs {
+		all = append(all, input.warnings()...)
+	}
+	if w, ok := in.operator.(warner); ok {
+		for _, warning := range w.warnings() {
+			all = append(all, in.label+": "+warning)
+		}
+	}
+	return all
+}
+
 // pinned is a table at one version.
 type pinned struct {
 	*table.Table
@@ -42,22 +54,33 @@ type flow struct {
 	ctx      context.Context
 	from, to versions // from is nil for a start from nothing
 	changes  map[string]table.Changes
-	rowsRead *int64
+	meter    *meter
+	memory   *lease
+	// replay says that the rows have been judged before, and may be only some of them.
+	replay bool
+	// sample, if set, is a source of which only the first rows are read.
+	sample *sample
+}
+
+type sample struct {
+	source *step
+	rows   int
 }
 
 // fromNothing returns the flow that adds every row of the given versions.
-func (f *flow) fromNothing(to versions) *flow {
-	start := &flow{ctx: f.ctx, to: to, changes: map[string]table.Changes{}, rowsRead: f.rowsRead}
+func (f flow) fromNothing(to versions) *flow {
+	f.from, f.to, f.changes = nil, to, map[string]table.Changes{}
 	for name, t := range to {
-		start.changes[name] = t.Everything(t.State)
+		f.changes[name] = t.Everything(t.State)
 	}
-	return start
+	return &f
 }
 
 // stream is an instance within a flow.
 type stream struct {
 	*flow
 	*instance
+	reader string // the label of what it emits into
 	filter *table.Filter
 }
 
@@ -70,28 +93,34 @@ type stepError struct {
 func (e *stepError) Error() string { return fmt.Sprintf("%s: %v", e.label, e.cause) }
 func (e *stepError) Unwrap() error { return e.cause }
 
+// errEnough ends a scan early.
+var errEnough = errors.New("enough rows")
+
 func (s stream) change(out emitter) error {
-	if s.logic == nil {
-		return s.read(out)
-	}
-	inputs := make([]input, len(s.instance.inputs))
-	for i, in := range s.instance.inputs {
-		inputs[i] = stream{flow: s.flow, instance: in}
-	}
-	inputs[0] = stream{s.flow, s.instance.inputs[0], s.pushDown()}
+	s.meter.enter(s.label)
+	defer s.meter.enter(s.reader)
 	var emit emitter
 	var later error // from a step after this one
 	if out != nil {
 		emit = func(f column.Frame, removed bool) error {
-			if f.Len > 0 {
+			if later = s.ctx.Err(); later == nil && f.Len > 0 {
+				s.meter.pass(s.label, s.reader, f.Len)
 				later = out(f, removed)
+				s.meter.enter(s.label)
 			}
 			return later
 		}
 	}
-	err := s.operator.apply(inputs, emit)
-	var labelled *stepError
-	if err == nil || later != nil || errors.As(err, &labelled) {
+	if s.logic == nil {
+		return s.read(emit)
+	}
+	inputs := make([]input, len(s.instance.inputs))
+	for i, in := range s.instance.inputs {
+		inputs[i] = stream{s.flow, in, s.label, nil}
+	}
+	inputs[0] = stream{s.flow, s.instance.inputs[0], s.label, s.pushDown()}
+	err := s.operator.apply(s.flow, inputs, emit)
+	if _, labelled := errors.AsType[*stepError](err); err == nil || later != nil || labelled {
 		return err
 	}
 	return &stepError{s.label, err}
@@ -103,10 +132,27 @@ func (s stream) read(out emitter) error {
 	}
 	sel := table.Selection{Layout: s.to[s.table].Layout, Need: s.demand.columns, NoKey: !s.demand.key, Filter: s.filter}
 	sel.Columns = s.Columns // an old version is read as the plan expects it
-	return s.changes[s.table].Read(s.ctx, sel, func(f column.Frame, removed bool) error {
-		*s.rowsRead += int64(f.Len)
-		return out(f, removed)
+	if s.sample == nil || s.sample.source != s.step {
+		return s.changes[s.table].Read(s.ctx, sel, out)
+	}
+	sel.Filter, sel.NoKey = nil, false
+	rows := s.to[s.table].Merge(s.to[s.table].Files, sel, nil)
+	defer rows.Close()
+	left := s.sample.rows
+	err := rows.Each(s.ctx, func(f column.Frame) error {
+		f = f.Slice(0, min(f.Len, left))
+		if err := out(s.demand.only(f), false); err != nil {
+			return err
+		}
+		if left -= f.Len; left == 0 {
+			return errEnough
+		}
+		return nil
 	})
+	if left == 0 {
+		return nil
+	}
+	return err
 }
 
 // pushDown returns the stream's filter in terms of its first input, or nil if that cannot be.
@@ -125,17 +171,25 @@ func (s stream) pushDown() *table.Filter {
 	return below
 }
 
-func (s stream) before(filter *table.Filter, out func(column.Frame) error) error {
+func (s stream) before(why string, filter *table.Filter, out func(column.Frame) error) error {
 	if s.from == nil {
 		return nil
 	}
-	return s.scan(s.from, filter, out)
+	return s.scan(s.from, why, filter, out)
 }
 
-func (s stream) after(filter *table.Filter, out func(column.Frame) error) error {
-	return s.scan(s.to, filter, out)
+func (s stream) after(why string, filter *table.Filter, out func(column.Frame) error) error {
+	return s.scan(s.to, why, filter, out)
 }
 
-func (s stream) scan(at versions, filter *table.Filter, out func(column.Frame) error) error {
-	return stream{s.fromNothing(at), s.instantiate(), filter}.change(func(f column.Frame, _ bool) error { return out(f) })
+func (s stream) scan(at versions, why string, filter *table.Filter, out func(column.Frame) error) error {
+	s.meter.scanned(s.reader, why)
+	f := s.fromNothing(at)
+	f.replay, f.memory = true, s.memory.pool.lease()
+	defer f.memory.release()
+	err := stream{f, s.instantiate(), s.reader, filter}.change(func(f column.Frame, _ bool) error { return out(f) })
+	if errors.Is(err, errEnough) {
+		return nil
+	}
+	return err
 }

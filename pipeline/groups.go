@@ -6,179 +6,163 @@ import (
 	"sluice/internal/column"
 )
 
-// groupedRows keeps an input's rows by group. During a run it knows both the old and the new
-// version; settle forgets the old.
+// groupedRows keeps an input's rows by group, each group in the order of the rows' keys. A run
+// calls take for each part of the change, then mark. From then until settle it knows both the old
+// and the new version.
 type groupedRows struct {
 	rows   column.Frame
-	next   []int32 // the next row of the same group, or -1
-	dead   []bool
-	groups []rowGroup
+	states []rowState
+	groups [][]int32
 	live   int
 
-	born     int32   // the first row added in this run
-	touched  []int32 // the groups that changed in this run
-	removals column.Index
+	born      int32    // the first row added in this run
+	additions []uint64 // a group and a row
+	removals  column.Frame
+	removedIn []int32 // the group of each of the removals
+	dying     []int32
+	touched   []int32 // the groups that changed in this run
+	isTouched []bool
+	old       map[int32][]int32 // what those of them had that were not empty
 }
 
-type rowGroup struct {
-	first, last int32
-	// before and after count the group's rows in the old and the new version.
-	before, after int32
-	touched       bool
-	loses         bool
-}
-
-// version picks among the rows of a run.
-type version uint8
+type rowState uint8
 
 const (
-	oldRows version = iota
-	newRows
-	removedRows
-	addedRows
+	alive rowState = iota
+	dying
+	gone
 )
 
-// versionOf returns the version that removed or added rows belong to.
-func versionOf(removed bool) version {
-	if removed {
-		return oldRows
+// inOld and inNew report whether a version has a row.
+func (s *groupedRows) inOld(row int32) bool { return row < s.born && s.states[row] != gone }
+func (s *groupedRows) inNew(row int32) bool { return s.states[row] == alive }
+
+// of returns a group's rows in the old or the new version. They must not be changed.
+func (s *groupedRows) of(group int32, old bool) []int32 {
+	if old && s.isTouched[group] {
+		return s.old[group]
 	}
-	return newRows
+	return s.groups[group]
 }
 
-func (s *groupedRows) has(row int32, v version) bool {
-	switch v {
-	case oldRows:
-		return row < s.born
-	case newRows:
-		return !s.dead[row]
-	case removedRows:
-		return s.dead[row]
-	}
-	return row >= s.born
-}
-
-// appendRows appends the rows that a group has in a version.
-func (s *groupedRows) appendRows(rows []int32, group int32, v version) []int32 {
-	for row := s.groups[group].first; row >= 0; row = s.next[row] {
-		if s.has(row, v) {
-			rows = append(rows, row)
-		}
-	}
-	return rows
+func (s *groupedRows) size() int {
+	return s.rows.Size() + s.removals.Size() + 8*s.rows.Len + 8*len(s.additions) + 32*len(s.groups)
 }
 
 func (s *groupedRows) grow(groups int) {
-	for len(s.groups) < groups {
-		s.groups = append(s.groups, rowGroup{first: -1, last: -1})
-	}
+	s.groups, s.isTouched = grown(s.groups, groups), grown(s.isTouched, groups)
 }
 
-// take notes part of a change, whose rows are in the given groups. Call mark after the last.
+// take notes part of a change, whose rows are in the given groups.
 func (s *groupedRows) take(f column.Frame, groups []int32, removed bool) {
-	for _, number := range groups {
-		g := &s.groups[number]
-		if !g.touched {
-			g.touched, s.touched = true, append(s.touched, number)
-		}
-		if removed {
-			g.after, g.loses = g.after-1, true
-			s.live--
-			continue
-		}
-		s.link(g, int32(len(s.next)))
-		s.next, s.dead = append(s.next, -1), append(s.dead, false)
-		g.after++
-		s.live++
-	}
 	if removed {
-		s.removals.Add(f.Key, f.Len)
-	} else {
-		s.rows.Append(f)
+		s.removals.Append(column.Frame{Len: f.Len, Key: f.Key})
+		s.removedIn = append(s.removedIn, groups...)
+		return
 	}
+	for i, group := range groups {
+		s.additions = append(s.additions, uint64(group)<<32|uint64(s.rows.Len+i))
+	}
+	s.rows.Append(f)
+	s.states = grown(s.states, s.rows.Len)
 }
 
-func (s *groupedRows) link(g *rowGroup, row int32) {
-	if g.first < 0 {
-		g.first = row
-	} else {
-		s.next[g.last] = row
-	}
-	g.last = row
+func (s *groupedRows) compare(a, b int32) int {
+	return column.CompareRows(s.rows.Key, int(a), s.rows.Key, int(b))
 }
 
-// mark finds the rows that take was told are removed.
+// mark applies what take noted.
 func (s *groupedRows) mark() {
-	var candidates []int32
-	for _, number := range s.touched {
-		if s.groups[number].loses {
-			candidates = s.appendRows(candidates, number, oldRows)
+	s.old = map[int32][]int32{}
+	for i, group := range s.removedIn {
+		s.touch(group)
+		rows := s.old[group]
+		at, found := slices.BinarySearchFunc(rows, i, func(row int32, i int) int {
+			return column.CompareRows(s.rows.Key, int(row), s.removals.Key, i)
+		})
+		if !found {
+			panic("a removed row was never added")
 		}
+		s.states[rows[at]], s.dying = dying, append(s.dying, rows[at])
 	}
-	if len(candidates) > 0 {
-		keys := column.Frame{Key: s.rows.Key}.Take(candidates)
-		for i, number := range s.removals.Find(keys.Key, keys.Len) {
-			s.dead[candidates[i]] = number >= 0
+	for _, group := range s.touched {
+		s.groups[group] = slices.DeleteFunc(slices.Clone(s.groups[group]), func(row int32) bool { return !s.inNew(row) })
+	}
+	slices.Sort(s.additions)
+	added := make([]int32, len(s.additions))
+	for from, to := 0, 0; from < len(added); from = to {
+		group := int32(s.additions[from] >> 32)
+		for ; to < len(added) && int32(s.additions[to]>>32) == group; to++ {
+			added[to] = int32(s.additions[to])
 		}
+		s.touch(group)
+		s.groups[group] = s.merge(s.groups[group], added[from:to:to])
 	}
-	s.removals = column.Index{}
+	s.live += len(added) - len(s.dying)
+	s.additions, s.removals, s.removedIn = nil, column.Frame{}, nil
 }
 
-// settle makes the new version the old one.
-func (s *groupedRows) settle() {
-	var rows []int32
-	for _, number := range s.touched {
-		g := &s.groups[number]
-		if g.loses {
-			rows = s.appendRows(rows[:0], number, newRows)
-			g.first = -1
-			for _, row := range rows {
-				s.link(g, row)
-				s.next[row] = -1
-			}
+func (s *groupedRows) touch(group int32) {
+	if !s.isTouched[group] {
+		s.isTouched[group], s.touched = true, append(s.touched, group)
+		if len(s.groups[group]) > 0 {
+			s.old[group] = s.groups[group]
 		}
-		g.before, g.touched, g.loses = g.after, false, false
-	}
-	s.born, s.touched = int32(len(s.next)), nil
-	if len(s.next) > 2*s.live+1024 {
-		s.compact()
 	}
 }
 
-// compact frees the rows that were removed.
-func (s *groupedRows) compact() {
-	kept, next := make([]int32, 0, s.live), make([]int32, 0, s.live)
-	for number := range s.groups {
-		g, first := &s.groups[number], int32(len(kept))
-		if kept = s.appendRows(kept, int32(number), newRows); g.first < 0 {
-			continue
-		}
-		g.first, g.last = first, int32(len(kept)-1)
-		for row := first; row < g.last; row++ {
-			next = append(next, row+1)
-		}
-		next = append(next, -1)
+// merge leaves rows as they are, for the old version's sake.
+func (s *groupedRows) merge(rows, added []int32) []int32 {
+	slices.SortFunc(added, s.compare)
+	if len(rows) == 0 {
+		return added
+	}
+	if s.compare(rows[len(rows)-1], added[0]) < 0 {
+		return append(rows, added...)
+	}
+	merged := make([]int32, 0, len(rows)+len(added))
+	for _, row := range added {
+		at, _ := slices.BinarySearchFunc(rows, row, s.compare)
+		merged, rows = append(append(merged, rows[:at]...), row), rows[at:]
+	}
+	return append(merged, rows...)
+}
+
+// settle makes the new version the old one. If it renumbers the rows to free those that were
+// removed, it returns the old number of each.
+func (s *groupedRows) settle() (kept []int32, renumbered bool) {
+	for _, group := range s.touched {
+		s.isTouched[group] = false
+	}
+	for _, row := range s.dying {
+		s.states[row] = gone
+	}
+	s.born, s.touched, s.dying, s.old = int32(s.rows.Len), nil, nil, nil
+	if s.rows.Len <= 2*s.live+1024 {
+		return nil, false
+	}
+	numbers := column.Sequence(s.live)
+	for group, rows := range s.groups {
+		kept = append(kept, rows...)
+		s.groups[group] = numbers[len(kept)-len(rows) : len(kept) : len(kept)]
 	}
 	var rows column.Frame
 	rows.Append(s.rows.Take(kept))
-	s.rows, s.next, s.dead, s.born = rows, next, make([]bool, len(kept)), int32(len(kept))
+	s.rows, s.states, s.born = rows, make([]rowState, len(kept)), int32(len(kept))
+	return kept, true
 }
 
-// emptyFrame returns no rows, in the shape that s emits.
-func (s *step) emptyFrame() column.Frame {
-	f := column.Frame{Columns: make([]*column.Vector, len(s.Columns))}
-	for c, field := range s.Columns {
-		if s.demand.columns[c] {
-			f.Columns[c] = column.New(field.Type)
+// emit emits rows of the store, after shape has been applied to them.
+func (s *groupedRows) emit(rows []int32, removed bool, shape func(column.Frame) (column.Frame, error), out emitter) error {
+	slices.Sort(rows) // arrival is usually the order of keys, which makes for fewer files
+	for part := range slices.Chunk(rows, frameRows) {
+		f, err := shape(s.rows.Take(part))
+		if err == nil {
+			err = out(f, removed)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	if s.demand.key {
-		for _, t := range s.Key {
-			f.Key = append(f.Key, column.New(t))
-		}
-	}
-	return f
+	return nil
 }
-
-// none returns n times the row -1, which Take turns into nulls.
-func none(n int) []int32 { return slices.Repeat([]int32{-1}, n) }

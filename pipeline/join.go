@@ -1,13 +1,13 @@
 package pipeline
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
 	"sluice/internal/column"
+	"sluice/internal/table"
 )
-
-// frameRows is about how many rows an operator that multiplies them emits at a time.
-const frameRows = 64 << 10
 
 // joiner remembers the right rows, and how many left rows have each key. Removed left rows meet
 // the old right rows, and added ones the new. The left rows that stay matter only where the right
@@ -15,198 +15,275 @@ const frameRows = 64 << 10
 type joiner struct {
 	*join
 	step   *step
-	keys   column.Index
-	rights groupedRows // by key
-	lefts  []leftCount
-	// changed has the keys whose left rows changed in this run.
-	changed []int32
+	keys   column.Index // of the equal keys
+	rights groupedRows  // by key; the spans' bounds follow the input's columns
+	forest spanForest
+	lefts  []int64 // by key
+	// partners counts the left rows that match each right row, if unmatched ones are kept.
+	partners []int64
+	// wasAlone says of the right rows whose partners changed in this run whether they had none.
+	wasAlone map[int32]bool
+	repeated repeatedKeys
 }
 
-type leftCount struct {
-	rows int64
-	// gained and lost count within this run.
-	gained, lost int64
+func (j *joiner) size() int {
+	return j.keys.Size() + j.rights.size() + 8*len(j.lefts) + 8*len(j.partners) + 12*len(j.spans)*j.rights.rows.Len
 }
 
-func (c leftCount) after() int64 { return c.rows + c.gained - c.lost }
+func (j *joiner) apply(_ *flow, in []input, out emitter) error {
+	if err := j.takeRights(in[1]); err != nil {
+		return err
+	}
+	// For each key that changed on the right: the left rows that both versions have.
+	staying := map[int32]int64{}
+	for _, key := range j.rights.touched {
+		if j.lefts[key] > 0 {
+			staying[key] = j.lefts[key]
+		}
+	}
+	var departed column.Index // the row keys of removed left rows
+	err := in[0].change(func(f column.Frame, removed bool) error {
+		p, err := j.probe(f, j.number(f.Pick(j.left), f.Len))
+		if err != nil {
+			return err
+		}
+		for _, key := range p.keys {
+			if key < 0 {
+				continue
+			}
+			if j.lefts[key] += sign(removed); removed && staying[key] > 0 {
+				staying[key]--
+			}
+		}
+		if removed && len(staying) > 0 {
+			departed.Add(f.Key, f.Len)
+		}
+		return j.pairChanged(p, removed, out)
+	})
+	if err == nil {
+		err = j.pairStaying(in[0], staying, &departed, out)
+	}
+	if err == nil && j.keepRight && out != nil {
+		err = j.emitUnmatchedRights(out)
+	}
+	j.settle()
+	return err
+}
 
-func (j *joiner) apply(in []input, out emitter) error {
-	err := in[1].change(func(f column.Frame, removed bool) error {
-		j.rights.take(f, j.number(f.Pick(j.right), f.Len), removed)
-		return nil
+func (j *joiner) takeRights(right input) error {
+	err := right.change(func(f column.Frame, removed bool) error {
+		bounds, err := j.rightBounds(f)
+		if err == nil {
+			f.Columns = slices.Concat(f.Columns, bounds)
+			j.rights.take(f, j.number(f.Pick(j.right), f.Len), removed)
+		}
+		return err
 	})
 	if err != nil {
 		return err
 	}
+	if len(j.spans) > 0 {
+		var added []spanEntry
+		for _, a := range j.rights.additions {
+			added = j.appendEntry(added, int32(a>>32), int32(a))
+		}
+		j.forest = j.forest.with(added, j.bounds())
+	}
 	j.rights.mark()
-
-	var departed column.Index // the row keys of removed left rows
-	err = in[0].change(func(f column.Frame, removed bool) error {
-		keys := j.leftKeys(f)
-		j.count(keys, removed)
-		if removed && len(j.rights.touched) > 0 {
-			departed.Add(f.Key, f.Len)
-		}
-		if out == nil {
-			return nil
-		}
-		return j.pair(f, keys, versionOf(removed), out)
-	})
-	if err == nil && out != nil {
-		err = j.pairStaying(in[0], &departed, out)
+	if j.keepRight {
+		j.partners, j.wasAlone = grown(j.partners, j.rights.rows.Len), map[int32]bool{}
 	}
-	if err == nil && out != nil && j.keepRight {
-		err = j.emitUnmatchedRights(out)
-	}
-	for _, key := range j.changed {
-		j.lefts[key] = leftCount{rows: j.lefts[key].after()}
-	}
-	j.changed = nil
-	j.rights.settle()
-	return err
+	return nil
 }
 
-// number returns the number of each row's key.
+func (j *joiner) bounds() []*column.Vector {
+	return j.rights.rows.Columns[len(j.step.inputs[1].Columns):]
+}
+
+// appendEntry leaves out a row that can match nothing.
+func (j *joiner) appendEntry(entries []spanEntry, key, row int32) []spanEntry {
+	for _, s := range j.spans {
+		if !s.open && j.rights.rows.Columns[s.start].IsNull(int(row)) {
+			return entries
+		}
+	}
+	return append(entries, spanEntry{key, row})
+}
+
+func (j *joiner) settle() {
+	if !j.lastOnly && len(j.spans) == 0 {
+		j.repeated.update(j)
+	}
+	kept, renumbered := j.rights.settle()
+	if j.wasAlone = nil; !renumbered {
+		return
+	}
+	if j.keepRight {
+		j.partners = column.FromInts(integerType, j.partners).Take(kept).Ints
+	}
+	if len(j.spans) > 0 {
+		var entries []spanEntry
+		for key, rows := range j.rights.groups {
+			for _, row := range rows {
+				entries = j.appendEntry(entries, int32(key), row)
+			}
+		}
+		j.forest = spanForest{}.with(entries, j.bounds())
+	}
+}
+
+// number returns the number of each row's equal keys.
 func (j *joiner) number(columns []*column.Vector, n int) []int32 {
 	keys := j.keys.Add(j.comparable(columns), n)
 	j.rights.grow(j.keys.Len())
-	j.lefts = append(j.lefts, make([]leftCount, j.keys.Len()-len(j.lefts))...)
+	j.lefts = grown(j.lefts, j.keys.Len())
 	return keys
 }
 
-// leftKeys is number for left rows, with -1 for a key that holds a null and so matches nothing.
-func (j *joiner) leftKeys(f column.Frame) []int32 {
-	columns := f.Pick(j.left)
-	keys := j.number(columns, f.Len)
-	for _, v := range columns {
+// probe is left rows, ready to be matched.
+type probe struct {
+	rows   column.Frame
+	keys   []int32 // -1 for a row that can match nothing
+	search spanSearch
+}
+
+func (j *joiner) probe(f column.Frame, keys []int32) (*probe, error) {
+	bounds, err := j.leftBounds(f)
+	for _, v := range slices.Concat(f.Pick(j.left), bounds) {
 		for row, null := range v.Nulls {
 			if null {
 				keys[row] = -1
 			}
 		}
 	}
-	return keys
+	return &probe{f, keys, spanSearch{left: bounds, right: j.bounds()}}, err
 }
 
-func (j *joiner) count(keys []int32, removed bool) {
-	for _, key := range keys {
-		if key < 0 {
-			continue
+// matches returns the right rows of the old or the new version that a left row matches, in order.
+// They are valid until the next call.
+func (j *joiner) matches(p *probe, row int, old bool) (rights []int32) {
+	switch key := p.keys[row]; {
+	case key < 0:
+	case len(j.spans) == 0:
+		rights = j.rights.of(key, old)
+	default:
+		p.search.row, p.search.found = row, p.search.found[:0]
+		for _, tree := range j.forest {
+			tree.search(&p.search, key)
 		}
-		c := &j.lefts[key]
-		if c.gained+c.lost == 0 {
-			j.changed = append(j.changed, key)
-		}
-		if removed {
-			c.lost++
-		} else {
-			c.gained++
-		}
+		rights = slices.DeleteFunc(p.search.found, func(r int32) bool { return old && !j.rights.inOld(r) || !old && !j.rights.inNew(r) })
+		slices.SortFunc(rights, j.rights.compare)
 	}
+	if j.lastOnly {
+		return lastOf(rights)
+	}
+	return rights
 }
 
-// pair emits left rows with their matches among some of the right rows. Old and removed right rows
-// give removed rows.
-func (j *joiner) pair(f column.Frame, keys []int32, v version, out emitter) error {
-	lefts, rights := make([]int32, 0, f.Len), make([]int32, 0, f.Len)
-	repeats := false
-	for row, key := range keys {
-		if key >= 0 {
-			rights = j.rights.appendRows(rights, key, v)
-		}
-		if len(rights) == len(lefts) && j.keepLeft && j.unmatched(key, v) {
-			rights = append(rights, -1)
-		}
-		repeats = repeats || len(rights) > len(lefts)+1
-		for len(lefts) < len(rights) {
-			lefts = append(lefts, int32(row))
-		}
-		if len(lefts) == 0 || row < f.Len-1 && (!repeats || len(lefts) < frameRows) {
-			continue
-		}
-		left := f
-		if repeats || len(lefts) < f.Len {
-			left = f.Take(lefts)
-		}
-		if err := j.emit(left, j.rights.rows.Take(rights), v == oldRows || v == removedRows, out); err != nil {
-			return err
-		}
-		lefts, rights = nil, nil
+// unmatched stands for the right side of a left row that has no match.
+var unmatched = []int32{-1}
+
+func (j *joiner) orUnmatched(rights []int32) []int32 {
+	if len(rights) == 0 && j.keepLeft {
+		return unmatched
 	}
-	return nil
+	return rights
 }
 
-// unmatched reports whether a left row that found no match among some right rows stands alone
-// there. A staying row loses that place when its key gains its first right row, and the reverse.
-func (j *joiner) unmatched(key int32, v version) bool {
-	switch v {
-	case removedRows:
-		return j.rights.groups[key].before == 0
-	case addedRows:
-		return j.rights.groups[key].after == 0
+func (j *joiner) pairChanged(p *probe, removed bool, out emitter) error {
+	if out == nil && !j.keepRight {
+		return nil
 	}
-	return true
-}
-
-func (j *joiner) emit(left, right column.Frame, removed bool, out emitter) error {
-	f, err := j.combine(j.step, left, right)
-	if err != nil {
-		return err
+	pairs := j.newPairs(p.rows, removed, out)
+	for row := range p.rows.Len {
+		for _, right := range j.orUnmatched(j.matches(p, row, removed)) {
+			pairs.add(row, right)
+		}
+		if pairs.err != nil {
+			break
+		}
 	}
-	return out(f, removed)
+	return pairs.flush()
 }
 
 // pairStaying emits what the right side's change does to the left rows that both versions have.
-func (j *joiner) pairStaying(left input, departed *column.Index, out emitter) error {
-	var examples []int32 // a right row for each such key
-	for _, key := range j.rights.touched {
-		if j.lefts[key].rows > j.lefts[key].lost {
-			examples = append(examples, j.rights.groups[key].first)
-		}
-	}
-	if len(examples) == 0 {
+func (j *joiner) pairStaying(left input, staying map[int32]int64, departed *column.Index, out emitter) error {
+	maps.DeleteFunc(staying, func(_ int32, rows int64) bool { return rows == 0 })
+	if len(staying) == 0 || out == nil && !j.keepRight {
 		return nil
 	}
-	values := column.Frame{Columns: j.rights.rows.Pick(j.right)}.Take(examples)
-	return left.before(keyFilter(j.left, j.comparable(values.Columns), values.Len, j.comparable), func(f column.Frame) error {
-		keys, gone := j.leftKeys(f), departed.Find(f.Key, f.Len)
-		f = f.Where(func(row int) bool { return gone[row] < 0 && keys[row] >= 0 && j.rights.groups[keys[row]].touched })
-		keys = j.leftKeys(f)
-		if err := j.pair(f, keys, removedRows, out); err != nil {
+	filter := j.affected(staying)
+	return left.before("right rows changed that left rows may match", filter, func(f column.Frame) error {
+		f = f.Keep(filter.Match(f.Pick(filter.Columns), f.Len))
+		p, err := j.probe(f, j.keys.Find(j.comparable(f.Pick(j.left)), f.Len))
+		if err != nil {
 			return err
 		}
-		return j.pair(f, keys, addedRows, out)
+		removed, added := j.newPairs(f, true, out), j.newPairs(f, false, out)
+		var was []int32
+		for row, gone := range departed.Find(f.Key, f.Len) {
+			if gone >= 0 {
+				continue
+			}
+			was = append(was[:0], j.orUnmatched(j.matches(p, row, true))...)
+			is := j.orUnmatched(j.matches(p, row, false))
+			if slices.Equal(was, is) {
+				continue
+			}
+			for _, right := range was {
+				if right < 0 || j.lastOnly || !j.rights.inNew(right) {
+					removed.add(row, right)
+				}
+			}
+			for _, right := range is {
+				if right < 0 || j.lastOnly || !j.rights.inOld(right) {
+					added.add(row, right)
+				}
+			}
+			if removed.err != nil || added.err != nil {
+				return cmp.Or(removed.err, added.err)
+			}
+		}
+		if err := removed.flush(); err != nil {
+			return err
+		}
+		return added.flush()
 	})
 }
 
-// emitUnmatchedRights puts right the rows of every key that changed on either side.
-func (j *joiner) emitUnmatchedRights(out emitter) error {
-	var removed, added []int32
-	visit := func(key int32) {
-		switch alone, stillAlone := j.lefts[key].rows == 0, j.lefts[key].after() == 0; {
-		case alone && stillAlone:
-			removed, added = j.rights.appendRows(removed, key, removedRows), j.rights.appendRows(added, key, addedRows)
-		case alone:
-			removed = j.rights.appendRows(removed, key, oldRows)
-		case stillAlone:
-			added = j.rights.appendRows(added, key, newRows)
-		}
-	}
-	for _, key := range j.rights.touched {
-		visit(key)
-	}
-	for _, key := range j.changed {
-		if !j.rights.groups[key].touched {
-			visit(key)
-		}
-	}
-	for side, rows := range [][]int32{removed, added} {
-		slices.Sort(rows)
-		for part := range slices.Chunk(rows, frameRows) {
-			if err := j.emit(j.step.inputs[0].emptyFrame().Take(none(len(part))), j.rights.rows.Take(part), side == 0, out); err != nil {
-				return err
+// affected matches the left rows that meet a right row which came or went. It only reads.
+func (j *joiner) affected(keys map[int32]int64) *table.Filter {
+	var changed spanTree
+	if len(j.spans) > 0 {
+		var entries []spanEntry
+		for key := range keys {
+			for _, row := range slices.Concat(j.rights.of(key, true), j.rights.of(key, false)) {
+				if j.rights.inOld(row) != j.rights.inNew(row) {
+					entries = j.appendEntry(entries, key, row)
+				}
 			}
 		}
+		changed = newSpanTree(entries, j.bounds())
 	}
-	return nil
+	columns, _ := j.columns()
+	return &table.Filter{Columns: columns, Match: func(values []*column.Vector, n int) (rows []int32) {
+		f := column.Frame{Len: n, Columns: make([]*column.Vector, j.width)}
+		for i, c := range columns {
+			f.Columns[c] = values[i]
+		}
+		p, err := j.probe(f, j.keys.Find(j.comparable(f.Pick(j.left)), n))
+		if err != nil {
+			return column.Sequence(n) // the failing row may be one that an earlier step leaves out
+		}
+		for row, key := range p.keys {
+			if key < 0 || !j.rights.isTouched[key] {
+				continue
+			}
+			p.search.row, p.search.found = row, p.search.found[:0]
+			if changed.search(&p.search, key); len(j.spans) == 0 || len(p.search.found) > 0 {
+				rows = append(rows, int32(row))
+			}
+		}
+		return rows
+	}}
 }

@@ -14,6 +14,8 @@ import (
 // right row's, with nulls for a side that is missing, which puts unmatched right rows last.
 type join struct {
 	matching
+	definition          config.Join
+	lastOnly            bool
 	keepLeft, keepRight bool // unmatched rows
 	// shared maps a left key column to the right one of the same name, which fills it where there
 	// is no left row.
@@ -23,13 +25,22 @@ type join struct {
 	width   int // of the left input
 }
 
-func (p *planner) join(definition config.Join) (err error) {
-	left, right := p.current, p.source(definition.With.Value)
+func (p *planner) join(definition config.Join) error {
+	right, err := p.source(definition.With.Value)
+	if err != nil {
+		return err
+	}
+	return p.joinWith(right, definition)
+}
+
+func (p *planner) joinWith(right *step, definition config.Join) (err error) {
+	left := p.current
 	l := &join{
-		keepLeft:  definition.Type == config.JoinLeft || definition.Type == config.JoinOuter,
-		keepRight: definition.Type == config.JoinRight || definition.Type == config.JoinOuter,
-		shared:    map[int]int{},
-		width:     len(left.Columns),
+		definition: definition,
+		keepLeft:   definition.Type == config.JoinLeft || definition.Type == config.JoinOuter,
+		keepRight:  definition.Type == config.JoinRight || definition.Type == config.JoinOuter,
+		shared:     map[int]int{},
+		width:      len(left.Columns),
 	}
 	if l.matching, err = p.matching(right, definition.Keys); err != nil {
 		return err
@@ -55,13 +66,22 @@ func (p *planner) join(definition config.Join) (err error) {
 	return nil
 }
 
-// holding returns the type of a column that takes values of both a and b.
-func holding(a, b column.Type) column.Type {
-	if a != b && a.IsExact() && b.IsExact() {
-		t, _ := holdingBoth(a, b)
-		return t
+// lookup is a left join that takes only the last match, and keeps the left row's key.
+func (p *planner) lookup(definition config.Lookup) error {
+	right, err := p.source(definition.With.Value)
+	if err != nil {
+		return err
 	}
-	return column.Widen(a, b)
+	l := &join{keepLeft: true, lastOnly: true, width: len(p.current.Columns)}
+	if l.matching, err = p.matching(right, definition.Keys); err != nil {
+		return err
+	}
+	if l.brought, err = p.findAll(right, []config.Text{definition.Value}); err != nil {
+		return err
+	}
+	value := column.Field{Name: column.Reserved, Type: right.Columns[l.brought[0]].Type}
+	p.push(l, slices.Concat(p.current.Columns, column.Schema{value}), p.current.Key, right)
+	return p.moveLast(definition.Into, definition.Type)
 }
 
 // broughtColumns names the right columns. Those whose name is free keep it; the others get the
@@ -96,8 +116,9 @@ func (l *join) demands(s *step) []demand {
 	width := l.width
 	left, right := demand{slices.Clone(s.demand.columns[:width]), true}, s.inputs[1].noDemand()
 	right.key = true
-	left.add(l.left...)
-	right.add(l.right...)
+	leftKeys, rightKeys := l.columns()
+	left.add(leftKeys...)
+	right.add(rightKeys...)
 	for i, at := range l.brought {
 		if s.demand.columns[width+i] {
 			right.add(at)
@@ -109,7 +130,17 @@ func (l *join) demands(s *step) []demand {
 func (l *join) origin(c int) (int, bool) { return c, !l.keepRight && c < l.width }
 
 func (l *join) start(s *step) operator {
-	return &joiner{join: l, step: s, rights: groupedRows{rows: s.inputs[1].emptyFrame()}}
+	k := &keyed{step: s, columns: [][]int{l.left, l.right}, prepare: l.comparable, create: func() remembering {
+		return &joiner{join: l, step: s, rights: groupedRows{rows: s.inputs[1].nulls(0)}}
+	}}
+	if l.lastOnly {
+		return k
+	}
+	return &joinGuard{join: l, joining: k}
+}
+
+func (l *join) cost() string {
+	return "it looks up the changed left rows in an index of the right ones; only a change on the right makes it search the left"
 }
 
 // combine puts left and right rows side by side.
@@ -127,7 +158,7 @@ func (l *join) combine(s *step, left, right column.Frame) (out column.Frame, err
 		}
 		out.Columns[at] = column.Coalesce(sides[0], sides[1])
 	}
-	if s.demand.key {
+	if out.Key = left.Key; !l.lastOnly {
 		out.Key = slices.Concat(left.Key, right.Key)
 	}
 	return s.demand.only(out), nil

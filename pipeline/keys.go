@@ -2,20 +2,31 @@ package pipeline
 
 import (
 	"fmt"
+	"slices"
 
 	"sluice/config"
 	"sluice/internal/column"
 	"sluice/internal/table"
 )
 
-// matching is the columns that two inputs are matched on, and the types that they are compared as.
+// matching is what two inputs are matched on: columns that must be equal, with the types that
+// they are compared as, and spans that must overlap.
 type matching struct {
 	left, right []int
 	types       []column.Type
+	spans       []span
 }
 
 func (p *planner) matching(right *step, keys []config.Key) (m matching, err error) {
 	for _, key := range keys {
+		if key.Range != nil || key.Between != nil {
+			s, err := p.span(right, key)
+			if err != nil {
+				return m, err
+			}
+			m.spans = append(m.spans, s)
+			continue
+		}
 		l, err := p.find(p.current, key.Left)
 		if err != nil {
 			return m, err
@@ -35,6 +46,15 @@ func (p *planner) matching(right *step, keys []config.Key) (m matching, err erro
 	return m, nil
 }
 
+// columns returns all that the matching reads of each side.
+func (m matching) columns() (left, right []int) {
+	left, right = slices.Clone(m.left), slices.Clone(m.right)
+	for _, s := range m.spans {
+		left, right = append(left, s.left), append(right, slices.Compact([]int{s.start, s.end})...)
+	}
+	return left, right
+}
+
 // comparedAs returns a type that every value of both a and b converts to.
 func comparedAs(a, b column.Type) (column.Type, bool) {
 	if a == b || !a.IsExact() || !b.IsExact() {
@@ -44,7 +64,16 @@ func comparedAs(a, b column.Type) (column.Type, bool) {
 	if t, ok := holdingBoth(a, b); ok {
 		return t, true
 	}
-	return column.Of(column.Text), true // equal numbers print the same
+	return textType, true // equal numbers print the same
+}
+
+// holding returns the type of a column that takes values of both a and b.
+func holding(a, b column.Type) column.Type {
+	if a != b && a.IsExact() && b.IsExact() {
+		t, _ := holdingBoth(a, b)
+		return t
+	}
+	return column.Widen(a, b)
 }
 
 // holdingBoth returns an exact type for the values of two others, and whether it holds them all.
@@ -60,7 +89,7 @@ func holdingBoth(a, b column.Type) (column.Type, bool) {
 	return column.DecimalOf(digits, scale), digits <= column.WideDigits
 }
 
-// comparable returns key columns in the types that they are compared as.
+// comparable returns the equal keys' columns in the types that they are compared as.
 func (m matching) comparable(columns []*column.Vector) []*column.Vector {
 	out := make([]*column.Vector, len(columns))
 	for i, v := range columns {
@@ -91,13 +120,11 @@ func hasNull(columns []*column.Vector, row int) bool {
 	return false
 }
 
-// keyFilter matches the rows whose columns, once prepared, are among the first n rows of values.
-func keyFilter(columns []int, values []*column.Vector, n int, prepare func([]*column.Vector) []*column.Vector) *table.Filter {
+// keyFilter matches the rows whose columns, once prepared, are among the wanted.
+func keyFilter(columns []int, wanted *column.Index, prepare func([]*column.Vector) []*column.Vector) *table.Filter {
 	if len(columns) == 0 {
 		return nil
 	}
-	var wanted column.Index
-	wanted.Add(values, n)
 	return &table.Filter{Columns: columns, Match: func(vectors []*column.Vector, n int) (rows []int32) {
 		if prepare != nil {
 			vectors = prepare(vectors)

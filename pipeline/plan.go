@@ -17,50 +17,82 @@ type plan struct {
 	digest string
 }
 
-// planner builds one view's plan.
+// planner builds one plan. Its methods return a *config.Error where a definition does not fit.
 type planner struct {
 	layouts map[string]table.Layout // of the inputs, by name
+	// inline has the views whose steps are planned in place of reading their tables.
+	inline  map[string]config.View
+	prefix  string // of labels, within such a view
 	current *step
 	label   string
+	first   *step // the source that the steps start from
 }
 
-// newPlan returns a *config.Error if the definition does not fit its inputs.
-func newPlan(view config.View, layouts map[string]table.Layout) (*plan, error) {
-	p := &planner{layouts: layouts}
-	p.current = p.source(view.From.Value)
-	for i, definition := range view.Steps {
-		p.label = fmt.Sprintf("step %d (%s)", i+1, definition.Kind())
-		if err := p.add(definition); err != nil {
-			return nil, err
-		}
-		if len(p.current.Columns) == 0 {
-			return nil, p.errorf(definition.Line, "no column is left")
-		}
-	}
+// finish works out what each step must compute.
+func (p *planner) finish() *plan {
 	all := p.current.noDemand()
-	for c := range all.columns {
-		all.add(c)
-	}
+	all.add(p.current.positions()...)
 	all.key = true
 	p.current.prune(all)
 
 	shape := []table.Layout{p.current.Layout}
-	for _, s := range p.current.sources() {
+	for _, s := range p.current.all() {
 		read := table.Layout{Key: s.Key}
 		for c, f := range s.Columns {
 			if s.demand.columns[c] {
 				read.Columns = append(read.Columns, f)
 			}
 		}
-		shape = append(shape, read)
+		if s.logic == nil {
+			shape = append(shape, read)
+		}
 	}
-	return &plan{p.current, digest(shape)}, nil
+	return &plan{p.current, digest(shape)}
 }
 
 func digest(value any) string {
 	hash := sha256.New()
 	_ = json.NewEncoder(hash).Encode(value) // definitions and layouts always encode
 	return fmt.Sprintf("%x", hash.Sum(nil)[:12])
+}
+
+// view plans a whole view.
+func (p *planner) view(view config.View) error {
+	if err := p.steps(view, len(view.Steps)); err != nil || len(view.Hidden) == 0 {
+		return err
+	}
+	p.label = p.prefix + "hidden"
+	if err := p.drop(view.Hidden); err != nil {
+		return err
+	}
+	return p.someColumns(view.Hidden[0].Line)
+}
+
+// steps plans a view's first n steps.
+func (p *planner) steps(view config.View, n int) (err error) {
+	if p.current, err = p.source(view.From.Value); err != nil {
+		return err
+	}
+	p.first = p.current.all()[0]
+	for i, definition := range view.Steps[:n] {
+		p.label = p.prefix + stepLabel(i, definition)
+		if err := p.add(definition); err != nil {
+			return err
+		}
+		if err := p.someColumns(definition.Line); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func stepLabel(i int, s config.Step) string { return fmt.Sprintf("step %d (%s)", i+1, s.Kind()) }
+
+func (p *planner) someColumns(line int) error {
+	if len(p.current.Columns) == 0 {
+		return p.errorf(line, "no column is left")
+	}
+	return nil
 }
 
 func (p *planner) add(s config.Step) error {
@@ -77,13 +109,40 @@ func (p *planner) add(s config.Step) error {
 		return p.rename(s.Rename)
 	case s.Join != nil:
 		return p.join(*s.Join)
+	case s.Lookup != nil:
+		return p.lookup(*s.Lookup)
+	case s.Union != nil:
+		return p.union(*s.Union)
+	case s.Aggregate != nil:
+		return p.aggregate(*s.Aggregate)
+	case s.Dedupe != nil:
+		return p.dedupe(*s.Dedupe)
+	case s.Sort != nil:
+		return p.sort(s.Sort)
+	case s.Limit != nil:
+		p.limit(*s.Limit)
+	case s.Window != nil:
+		return p.window(*s.Window)
+	case s.Explode != nil:
+		return p.explode(*s.Explode)
+	case s.Unpivot != nil:
+		return p.unpivot(*s.Unpivot)
+	case s.Pivot != nil:
+		return p.pivot(*s.Pivot)
+	case s.Check != nil:
+		return p.check(*s.Check)
 	}
-	return p.aggregate(*s.Aggregate)
+	return nil // send_to passes rows on; what it sends is planned apart
 }
 
-func (p *planner) source(name string) *step {
+func (p *planner) source(name string) (*step, error) {
+	if view, ok := p.inline[name]; ok {
+		within := &planner{layouts: p.layouts, inline: p.inline, prefix: name + ": "}
+		err := within.view(view)
+		return within.current, err
+	}
 	layout := p.layouts[name]
-	return &step{Layout: table.Layout{Columns: layout.Columns, Key: layout.KeyTypes()}, table: name}
+	return &step{Layout: table.Layout{Columns: layout.Columns, Key: layout.KeyTypes()}, label: "read " + name, table: name}, nil
 }
 
 // push adds a step on the current one and on others.
@@ -98,6 +157,10 @@ func (p *planner) errorf(line int, format string, args ...any) error {
 	return config.Errorf(line, "%s: %s", p.label, fmt.Sprintf(format, args...))
 }
 
+func (p *planner) columnError(pair config.Pair, err error) error {
+	return p.errorf(pair.Value.Line, "column %q: %v", pair.Name.Value, err)
+}
+
 // find returns the position of a column of s.
 func (p *planner) find(s *step, name config.Text) (int, error) {
 	if at := s.Columns.Find(name.Value); at >= 0 {
@@ -105,7 +168,7 @@ func (p *planner) find(s *step, name config.Text) (int, error) {
 	}
 	where := ""
 	if s.logic == nil {
-		where = fmt.Sprintf(" in %s", s.table)
+		where = " in " + s.table
 	}
 	return 0, p.errorf(name.Line, "unknown column %q%s%s", name.Value, where, config.Hint(name.Value, s.Columns.Names()))
 }

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"fmt"
-	"slices"
 
 	"sluice/config"
 	"sluice/internal/column"
@@ -12,10 +11,11 @@ import (
 // project gives each output column from the row's own: set, select, drop and rename.
 type project []projected
 
-// projected is an expression or, if that is nil, a column of the input.
+// projected is an expression or, if that is nil, a column of the input, perhaps cast.
 type projected struct {
 	from int
 	expr *expr.Expr
+	cast *expr.Expr
 }
 
 // keep returns the projection and the columns that repeat those at the given positions.
@@ -27,12 +27,21 @@ func (p *planner) keep(positions []int) (project, column.Schema) {
 	return l, columns
 }
 
-func (s *step) positions() []int {
-	all := make([]int, len(s.Columns))
-	for i := range all {
-		all[i] = i
+// place gives a column a value: where the column is, or at the end if it is new.
+func place(l project, columns column.Schema, f column.Field, value projected) (project, column.Schema) {
+	at := columns.Find(f.Name)
+	if at < 0 {
+		return append(l, value), append(columns, f)
 	}
-	return all
+	l[at], columns[at].Type = value, f.Type
+	return l, columns
+}
+
+func computed(e *expr.Expr) projected {
+	if from, ok := e.Column(); ok {
+		return projected{from: from}
+	}
+	return projected{expr: e}
 }
 
 // set adds a step for each column, so that each sees those before it.
@@ -40,20 +49,30 @@ func (p *planner) set(pairs []config.Pair) error {
 	for _, pair := range pairs {
 		e, err := expr.Compile(pair.Value.Value, p.current.Columns)
 		if err != nil {
-			return p.errorf(pair.Value.Line, "column %q: %v", pair.Name.Value, err)
-		}
-		value := projected{expr: e}
-		if from, ok := e.Column(); ok {
-			value = projected{from: from}
+			return p.columnError(pair, err)
 		}
 		l, columns := p.keep(p.current.positions())
-		if at := columns.Find(pair.Name.Value); at >= 0 {
-			l[at], columns[at].Type = value, e.Type()
-		} else {
-			l, columns = append(l, value), append(columns, column.Field{Name: pair.Name.Value, Type: e.Type()})
-		}
+		l, columns = place(l, columns, column.Field{Name: pair.Name.Value, Type: e.Type()}, computed(e))
 		p.push(l, columns, p.current.Key)
 	}
+	return nil
+}
+
+// moveLast takes the last column to its place under a name, as the type that users call typeName
+// unless that is empty.
+func (p *planner) moveLast(name config.Text, typeName string) error {
+	last := len(p.current.Columns) - 1
+	value, t := projected{from: last}, p.current.Columns[last].Type
+	if typeName != "" {
+		cast, err := expr.CastTo(t, typeName)
+		if err != nil {
+			return p.errorf(name.Line, "%v", err)
+		}
+		value.cast, t = cast, cast.Type()
+	}
+	l, columns := p.keep(p.current.positions()[:last])
+	l, columns = place(l, columns, column.Field{Name: name.Value, Type: t}, value)
+	p.push(l, columns, p.current.Key)
 	return nil
 }
 
@@ -72,7 +91,7 @@ func (p *planner) drop(names []config.Text) error {
 	if err != nil {
 		return err
 	}
-	l, columns := p.keep(slices.DeleteFunc(p.current.positions(), func(at int) bool { return slices.Contains(dropped, at) }))
+	l, columns := p.keep(p.current.without(dropped))
 	p.push(l, columns, p.current.Key)
 	return nil
 }
@@ -106,22 +125,26 @@ func (l project) demands(s *step) []demand {
 	return []demand{d}
 }
 
-func (l project) origin(c int) (int, bool) { return l[c].from, l[c].expr == nil }
+func (l project) origin(c int) (int, bool) { return l[c].from, l[c].expr == nil && l[c].cast == nil }
+func (project) cost() string               { return byRow{}.cost() }
 
 func (l project) start(s *step) operator {
-	return rowWise(func(f column.Frame) (out column.Frame, err error) {
-		out = column.Frame{Len: f.Len, Columns: make([]*column.Vector, len(l)), Key: f.Key}
+	return rowWise(func(f column.Frame, emit func(column.Frame) error) (err error) {
+		out := column.Frame{Len: f.Len, Columns: make([]*column.Vector, len(l)), Key: f.Key}
 		for c, value := range l {
 			switch {
 			case !s.demand.columns[c]:
-			case value.expr == nil:
-				out.Columns[c] = f.Columns[value.from]
+			case value.expr != nil:
+				out.Columns[c], err = value.expr.Eval(f)
+			case value.cast != nil:
+				out.Columns[c], err = value.cast.Eval(column.Frame{Len: f.Len, Columns: f.Columns[value.from : value.from+1]})
 			default:
-				if out.Columns[c], err = value.expr.Eval(f); err != nil {
-					return out, fmt.Errorf("column %q: %w", s.Columns[c].Name, err)
-				}
+				out.Columns[c] = f.Columns[value.from]
+			}
+			if err != nil {
+				return fmt.Errorf("column %q: %w", s.Columns[c].Name, err)
 			}
 		}
-		return out, nil
+		return emit(out)
 	})
 }

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -16,57 +17,103 @@ const maxRemovedRows = 1 << 20
 // cache is what a view remembers between runs. It can always be worked out again from the tables.
 type cache struct {
 	*instance
+	memory  *lease
+	view    *view
 	plan    *plan
 	inputs  versions
 	version int64 // of the view
 }
 
-// run is one attempt to bring a view to new versions of its inputs.
+// run is one attempt to work out a plan for some versions of its inputs.
 type run struct {
 	flow
-	view  *table.Table
-	base  *table.State
 	plan  *plan
+	pool  *pool
 	cache *cache // may be nil or out of date; afterwards it stands at the new versions
 	stats table.Run
 }
 
-// execute returns the entry to commit. A reason, if given, forces a rebuild.
-func (r *run) execute(reason string) (e *table.Entry, err error) {
+func newRun(ctx context.Context, p *plan, inputs versions, memory *pool) *run {
+	return &run{flow: flow{ctx: ctx, to: inputs, meter: newMeter()}, plan: p, pool: memory}
+}
+
+// dropCache gives back the cache's memory.
+func (r *run) dropCache() {
+	if r.cache != nil {
+		r.cache.memory.release()
+		r.cache = nil
+	}
+}
+
+// startCache makes a cache that has seen no rows.
+func (r *run) startCache() {
+	r.dropCache()
+	r.cache = &cache{instance: r.plan.instantiate(), memory: r.pool.lease(), plan: r.plan}
+}
+
+// through takes the cache through a flow.
+func (r *run) through(f *flow, out emitter) error {
+	f.memory = r.cache.memory
+	return stream{flow: f, instance: r.cache.instance, reader: writeLabel}.change(out)
+}
+
+// attempt calls try, and again for as long as it finds that a step must spill.
+func (r *run) attempt(try func() error) (err error) {
 	defer worker.Recover(&err)
+	for err = try(); errors.Is(err, errReplan); err = try() {
+		r.dropCache()
+	}
+	return err
+}
+
+// execute returns the entry that takes a view from base to the new versions. A reason, if given,
+// forces a rebuild.
+func (r *run) execute(view *table.Table, base *table.State, reason string) (e *table.Entry, err error) {
 	started := time.Now()
-	r.rowsRead = &r.stats.RowsRead
-	if reason == "" {
-		if reason, err = r.prepare(); err != nil {
-			return nil, err
+	err = r.attempt(func() (err error) {
+		if reason == "" {
+			if reason, err = r.prepare(base); err != nil {
+				return err
+			}
 		}
-	}
-	if reason == "" {
-		if e, err = r.update(); errors.Is(err, table.ErrTooManyRemoved) {
-			reason = "too many of its rows changed"
-		} else if errors.Is(err, table.ErrMissingRows) {
-			reason = "its files lacked rows that it had to remove"
+		if reason == "" {
+			switch e, err = r.update(view, base); {
+			case errors.Is(err, table.ErrTooManyRemoved):
+				reason = "too many of its rows changed"
+			case errors.Is(err, table.ErrMissingRows):
+				reason = "its files lacked rows that it had to remove"
+			default:
+				return err
+			}
 		}
-	}
-	if reason != "" {
-		r.stats.Full, r.stats.Reason = true, reason
-		e, err = r.rebuild()
-	}
+		files, err := r.build(view)
+		if err != nil {
+			return err
+		}
+		if e, err = view.Replace(r.ctx, base, r.plan.Layout, files); err != nil {
+			view.Discard(r.ctx, files)
+		}
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	r.stats.RowsWritten, r.stats.Seconds = table.CountRows(e.Add), time.Since(started).Seconds()
+	r.stats.Full, r.stats.Reason, r.stats.RowsWritten = reason != "", reason, table.CountRows(e.Add)
+	r.meter.of(writeLabel).RowsWritten = r.stats.RowsWritten
+	r.stats.Steps, r.stats.RowsRead = r.meter.report(r.plan)
+	r.stats.Seconds = time.Since(started).Seconds()
 	return e, nil
 }
 
-// prepare finds the inputs' changes, or the reason why a rebuild is needed or cheaper.
-func (r *run) prepare() (reason string, err error) {
-	if r.base.View.Plan != r.plan.digest {
+// prepare finds the inputs' changes and a cache to apply them to, or the reason why a rebuild is
+// needed or cheaper.
+func (r *run) prepare(base *table.State) (reason string, err error) {
+	if base.View.Plan != r.plan.digest {
 		return "the columns of its inputs changed", nil
 	}
 	r.from, r.changes = versions{}, map[string]table.Changes{}
 	for name, in := range r.to {
-		consumed := r.base.View.Inputs[in.ID]
+		consumed := base.View.Inputs[in.ID]
 		if in.Reshaped > consumed {
 			return fmt.Sprintf("the columns of %s changed", name), nil
 		}
@@ -77,41 +124,43 @@ func (r *run) prepare() (reason string, err error) {
 			return fmt.Sprintf("too many rows of %s were removed", name), nil
 		}
 	}
-	if r.cache != nil && r.cache.version == r.base.Version && r.cache.plan == r.plan {
+	if r.cache != nil && r.cache.version == base.Version && r.cache.plan == r.plan {
 		r.from = r.cache.inputs
 		return "", nil
 	}
 	for name, in := range r.to {
-		old, err := in.At(r.ctx, r.base.View.Inputs[in.ID])
+		r.from[name], err = in.at(r.ctx, base.View.Inputs[in.ID])
 		if err != nil {
 			return "", err
 		}
-		r.from[name] = pinned{in.Table, old}
 	}
-	r.cache = &cache{instance: r.plan.instantiate(), plan: r.plan}
-	return "", stream{flow: r.fromNothing(r.from), instance: r.cache.instance}.change(nil)
+	r.startCache()
+	warming := r.fromNothing(r.from)
+	warming.replay, r.stats.Cold = true, true
+	return "", r.through(warming, nil)
 }
 
-func (r *run) update() (*table.Entry, error) {
-	u := r.view.NewUpdate(r.ctx, r.base)
-	if err := (stream{flow: &r.flow, instance: r.cache.instance}).change(u.Write); err != nil {
+func (r *run) update(view *table.Table, base *table.State) (*table.Entry, error) {
+	u := view.NewUpdate(r.ctx, base)
+	if err := r.through(&r.flow, u.Write); err != nil {
 		u.Discard()
 		return nil, err
 	}
 	return u.Finish(r.ctx)
 }
 
-func (r *run) rebuild() (*table.Entry, error) {
-	r.cache = &cache{instance: r.plan.instantiate(), plan: r.plan}
-	w := r.view.NewWriter(r.ctx, r.plan.Layout)
-	err := stream{flow: r.fromNothing(r.to), instance: r.cache.instance}.change(func(f column.Frame, _ bool) error { return w.Write(f) })
-	if err != nil {
+// rows emits all of the plan's rows, in no order.
+func (r *run) rows(out func(column.Frame) error) error {
+	r.startCache()
+	return r.through(r.fromNothing(r.to), func(f column.Frame, _ bool) error { return out(f) })
+}
+
+// build writes all of the plan's rows as files of a view.
+func (r *run) build(view *table.Table) ([]*table.File, error) {
+	w := view.NewWriter(r.ctx, r.plan.Layout)
+	if err := r.rows(w.Write); err != nil {
 		w.Discard()
 		return nil, err
 	}
-	files, err := w.Finish()
-	if err != nil {
-		return nil, err
-	}
-	return r.view.Replace(r.ctx, r.base, r.plan.Layout, files)
+	return w.Finish()
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"sluice/internal/column"
 	"sluice/internal/table"
@@ -18,48 +19,83 @@ type Status struct {
 	Columns column.Schema
 }
 
-// Status describes a view whose table is at s.
-func (e *Engine) Status(ctx context.Context, name string, s *table.State) (Status, error) {
-	current := e.setup.Load()
-	v := current.views[name]
-	status := Status{Status: Running, Columns: s.Columns}
-	if v == nil {
-		return status, nil // Configure has yet to see it
+// byConcern is the order in which the statuses of a view and its send_to steps outweigh each other.
+var byConcern = []string{Ready, Paused, Running, Waiting, Failed}
+
+// Status describes a view whose table is at head.
+func (e *Engine) Status(ctx context.Context, name string, head *table.State) (Status, error) {
+	s := e.setup.Load()
+	status := Status{Status: Ready, Columns: head.Columns}
+	if s.views[name] == nil {
+		return Status{Status: Running}, nil // Configure has yet to see it
 	}
-	inputs, ready, err := e.pin(ctx, current, v, versions{})
-	if err != nil {
-		return status, err
-	}
-	if s.View == nil {
-		layout, _ := newForecast(e.tables, current.catalog).layout(ctx, name)
+	if head.View == nil {
+		layout, _ := newForecast(e.tables, s.catalog).layout(ctx, name)
 		status.Columns = layout.Columns
+	} else {
+		status.Warnings = slices.Clone(head.View.Warnings)
 	}
-	switch stopped := v.stopped.Load(); {
-	case ready && v.current(s, inputs.numbers()):
-		status.Status = Ready
-	case stopped == nil:
-		if err := current.teams[name].loop.Err(); err != nil && !errors.Is(err, table.ErrConflict) {
-			status.Error = err.Error()
+	for _, v := range s.owned[name] {
+		if v.send != nil {
+			t, err := e.tables.Get(ctx, v.id)
+			if err != nil {
+				return status, err
+			}
+			head = t.Head()
 		}
-	case stopped.status == Failed:
-		status.Status, status.Error = Failed, stopped.reason
-	default:
-		status.Status, status.Warnings = stopped.status, []string{stopped.reason}
+		own, err := e.statusOf(ctx, s, v, head)
+		if err != nil {
+			return status, err
+		}
+		if slices.Index(byConcern, own.Status) > slices.Index(byConcern, status.Status) {
+			status.Status, status.Error, status.Warnings = own.Status, own.Error, append(status.Warnings, own.Warnings...)
+		}
 	}
-	current.warnOfFailures(v, map[string]bool{}, &status)
+	for _, above := range s.above(name) {
+		if stopped := above.stopped.Load(); stopped != nil && stopped.status == Failed {
+			status.Warnings = append(status.Warnings, fmt.Sprintf("the view %s above it has failed, so its rows may be behind", above.owner))
+		} else if above.view.Paused {
+			status.Warnings = append(status.Warnings, fmt.Sprintf("the view %s above it is paused, so its rows may be behind", above.owner))
+		}
+	}
 	return status, nil
 }
 
-func (s *setup) warnOfFailures(v *view, seen map[string]bool, status *Status) {
-	for _, in := range v.definition.Inputs() {
-		above := s.views[in.Value]
-		if above == nil || seen[above.name] {
-			continue
-		}
-		seen[above.name] = true
-		if stopped := above.stopped.Load(); stopped != nil && stopped.status == Failed {
-			status.Warnings = append(status.Warnings, fmt.Sprintf("the view %s above it has failed, so its rows may be behind", above.name))
-		}
-		s.warnOfFailures(above, seen, status)
+func (e *Engine) statusOf(ctx context.Context, s *setup, v *view, head *table.State) (status Status, err error) {
+	inputs, ready, err := e.pin(ctx, s, v, versions{})
+	if err != nil {
+		return status, err
 	}
+	current := ready && v.current(head, inputs)
+	switch stopped, unsent := v.stopped.Load(), v.unsent.Load(); {
+	case unsent != nil:
+		status.Status, status.Error = Failed, *unsent
+	case stopped != nil && stopped.status == Failed && !current:
+		status.Status, status.Error = Failed, stopped.reason
+	case v.resting(head):
+		status.Status = Paused
+	case current:
+		return Status{Status: Ready}, nil
+	case stopped != nil:
+		status.Status, status.Warnings = stopped.status, []string{stopped.reason}
+	default:
+		status.Status = Running
+		if err := s.teams[v.name].loop.Err(); err != nil && !errors.Is(err, table.ErrConflict) {
+			status.Error = err.Error()
+		}
+		return status, nil
+	}
+	if head.Rows > 0 && e.holdsRemoved(ctx, head) {
+		status.Warnings = append(status.Warnings, "it has stopped, and may still hold rows that have since been removed from its inputs")
+	}
+	return status, nil
+}
+
+func (e *Engine) holdsRemoved(ctx context.Context, head *table.State) bool {
+	for id, version := range head.View.Roots {
+		if t, err := e.tables.Get(ctx, id); err == nil && t.Head().Lost > version {
+			return true
+		}
+	}
+	return false
 }

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"errors"
+	"reflect"
 
 	"sluice/internal/column"
 	"sluice/internal/expr"
@@ -11,42 +12,84 @@ import (
 // a group has, never on how it came to have them.
 type total interface {
 	grow(groups int)
-	// add takes the argument's values, or nil if it has none, with each row's group.
-	add(groups []int32, v *column.Vector, removed bool)
-	result(groups []int32) (*column.Vector, error)
+	// add takes the rows of in that start at from, one for each of groups.
+	add(groups []int32, in argument, from int, removed bool)
+	// settle ends a change. Until then a group that the change touched has no result.
+	settle()
+	appendResult(out *column.Vector, group int32) error
+	size() int
 }
 
-func newTotal(call expr.Call) total {
-	switch {
-	case call.Func == "count" && call.Distinct:
-		return &distinctCount{}
-	case call.Func == "count":
-		return &count{}
-	case call.Func == "min":
-		return &extreme{values: column.New(call.Type), better: -1}
-	case call.Func == "max":
-		return &extreme{values: column.New(call.Type), better: 1}
-	case call.Arg.Type().Kind == column.Double:
-		return &doubleSum{average: call.Func == "avg"}
-	}
-	return &exactSum{out: call.Type, scale: int(call.Arg.Type().Scale)}
+// argument is what a call is given for some rows.
+type argument struct {
+	values *column.Vector   // nil for count(*)
+	order  []*column.Vector // unique for each row, if the call needs a key
 }
+
+func needsKey(c expr.Call) bool {
+	return c.Func == "first" || c.Func == "last" || c.Func == "median" || c.Func == "string_agg"
+}
+
+// arguments evaluates a call's arguments. If it has a filter, taken are the rows that pass.
+func arguments(c expr.Call, f column.Frame) (in argument, taken []int32, err error) {
+	if c.Filter != nil {
+		if taken, err = c.Filter.Select(f); err != nil {
+			return in, nil, err
+		}
+		f, taken = f.Keep(taken), append([]int32{}, taken...)
+	}
+	if c.Arg != nil {
+		in.values, err = c.Arg.Eval(f)
+	}
+	if err == nil && needsKey(c) {
+		in.order, err = ordering(c.OrderBy).key(f)
+	}
+	return in, taken, err
+}
+
+func newTotal(c expr.Call) total {
+	switch c.Func {
+	case "count":
+		if c.Distinct {
+			return &distinctCount{}
+		}
+		return &count{}
+	case "min", "first":
+		return &extreme{better: -1, byValue: c.Func == "min"}
+	case "max", "last":
+		return &extreme{better: 1, byValue: c.Func == "max"}
+	case "median", "string_agg":
+		return &listed{call: c}
+	case "sum", "avg":
+		if c.Arg.Type().Kind == column.Double {
+			return &doubleSum{average: c.Func == "avg"}
+		}
+		return &exactSum{scale: int(c.Arg.Type().Scale)}
+	}
+	return &spread{name: c.Func, scale: int(c.Arg.Type().Scale)}
+}
+
+// perGroup is the state of a total that has one value for each group.
+type perGroup[T any] struct{ groups []T }
+
+func (t *perGroup[T]) grow(groups int) { t.groups = grown(t.groups, groups) }
+func (t *perGroup[T]) settle()         {}
+func (t *perGroup[T]) size() int       { return len(t.groups) * int(reflect.TypeFor[T]().Size()) }
 
 // count counts the values that are not null.
-type count struct{ counts []int64 }
+type count struct{ perGroup[int64] }
 
-func (t *count) grow(groups int) { t.counts = grown(t.counts, groups) }
-
-func (t *count) add(groups []int32, v *column.Vector, removed bool) {
-	for row, g := range groups {
-		if v == nil || !v.IsNull(row) {
-			t.counts[g] += sign(removed)
+func (t *count) add(groups []int32, in argument, from int, removed bool) {
+	for i, g := range groups {
+		if in.values == nil || !in.values.IsNull(from+i) {
+			t.groups[g] += sign(removed)
 		}
 	}
 }
 
-func (t *count) result(groups []int32) (*column.Vector, error) {
-	return column.FromInts(column.Of(column.Integer), t.counts).Take(groups), nil
+func (t *count) appendResult(out *column.Vector, group int32) error {
+	out.AppendInt(t.groups[group])
+	return nil
 }
 
 // distinctCount counts how often each group has each value.
@@ -56,12 +99,11 @@ type distinctCount struct {
 	uses  []int64
 }
 
-func (t *distinctCount) add(groups []int32, v *column.Vector, removed bool) {
-	numbers := make([]int64, len(groups))
-	for row, g := range groups {
-		numbers[row] = int64(g)
-	}
-	pairs := t.pairs.Add([]*column.Vector{column.FromInts(column.Of(column.Integer), numbers), v}, v.Len)
+func (t *distinctCount) size() int { return t.count.size() + t.pairs.Size() + 8*len(t.uses) }
+
+func (t *distinctCount) add(groups []int32, in argument, from int, removed bool) {
+	v := in.values.Slice(from, from+len(groups))
+	pairs := t.pairs.Add([]*column.Vector{integers(groups), v}, v.Len)
 	t.uses = grown(t.uses, t.pairs.Len())
 	for row, pair := range pairs {
 		if v.IsNull(row) {
@@ -69,16 +111,15 @@ func (t *distinctCount) add(groups []int32, v *column.Vector, removed bool) {
 		}
 		before := t.uses[pair]
 		if t.uses[pair] += sign(removed); before == 0 || t.uses[pair] == 0 {
-			t.counts[groups[row]] += sign(removed)
+			t.groups[groups[row]] += sign(removed)
 		}
 	}
 }
 
-// exactSum is the sum of exact numbers or, if out is a double, their average.
+// exactSum is the sum of exact numbers or, as a double, their average.
 type exactSum struct {
-	out    column.Type
-	scale  int
-	groups []exactTotal
+	perGroup[exactTotal]
+	scale int
 }
 
 type exactTotal struct {
@@ -89,14 +130,12 @@ type exactTotal struct {
 
 var errSumTooLarge = errors.New("a sum has more than 38 digits; cast its argument to double if rounding is acceptable")
 
-func (t *exactSum) grow(groups int) { t.groups = grown(t.groups, groups) }
-
-func (t *exactSum) add(groups []int32, v *column.Vector, removed bool) {
-	for row, g := range groups {
-		if v.IsNull(row) {
+func (t *exactSum) add(groups []int32, in argument, from int, removed bool) {
+	for i, g := range groups {
+		if in.values.IsNull(from + i) {
 			continue
 		}
-		x, total := v.Exact(row), &t.groups[g]
+		x, total := in.values.Exact(from+i), &t.groups[g]
 		if removed {
 			x = x.Neg()
 		}
@@ -108,19 +147,16 @@ func (t *exactSum) add(groups []int32, v *column.Vector, removed bool) {
 	}
 }
 
-func (t *exactSum) result(groups []int32) (*column.Vector, error) {
-	out := column.New(t.out)
-	for _, g := range groups {
-		switch total := t.groups[g]; {
-		case total.values == 0:
-			out.AppendNull()
-		case total.wraps != 0 || !total.sum.Fits(column.DecimalOf(column.WideDigits, 0)):
-			return nil, errSumTooLarge
-		case t.out.Kind == column.Double:
-			out.AppendFloat(total.sum.Float(t.scale) / float64(total.values))
-		default:
-			out.AppendExact(total.sum)
-		}
+func (t *exactSum) appendResult(out *column.Vector, group int32) error {
+	switch total := t.groups[group]; {
+	case total.values == 0:
+		out.AppendNull()
+	case total.wraps != 0 || !total.sum.Fits(column.DecimalOf(column.WideDigits, 0)):
+		return errSumTooLarge
+	case out.Type == doubleType:
+		out.AppendFloat(total.sum.Float(t.scale) / float64(total.values))
+	default:
+		out.AppendExact(total.sum)
 	}
-	return out, nil
+	return nil
 }

@@ -11,7 +11,7 @@ import (
 // rows does not matter, and removing 1e18 from 1e18 + 1 leaves 1.
 type doubleSum struct {
 	average bool
-	groups  []doubleTotal
+	perGroup[doubleTotal]
 }
 
 type doubleTotal struct {
@@ -22,15 +22,13 @@ type doubleTotal struct {
 	values, nans, above, below int64
 }
 
-// exactBits holds any sum of doubles.
-const exactBits = 2200
+// exactBits holds any sum of doubles, and its square.
+const exactBits = 4400
 
-func (t *doubleSum) grow(groups int) { t.groups = grown(t.groups, groups) }
-
-func (t *doubleSum) add(groups []int32, v *column.Vector, removed bool) {
-	for row, g := range groups {
-		if !v.IsNull(row) {
-			t.groups[g].add(v.Floats[row], sign(removed))
+func (t *doubleSum) add(groups []int32, in argument, from int, removed bool) {
+	for i, g := range groups {
+		if !in.values.IsNull(from + i) {
+			t.groups[g].add(in.values.Floats[from+i], sign(removed))
 		}
 	}
 }
@@ -84,6 +82,11 @@ func (t *doubleTotal) sum() float64 {
 		}
 		return sum
 	}
+	sum, _ = t.exact().Float64()
+	return sum
+}
+
+func (t *doubleTotal) exact() *big.Float {
 	exact := new(big.Float).SetPrec(exactBits)
 	if t.huge != nil {
 		exact.Set(t.huge)
@@ -91,21 +94,17 @@ func (t *doubleTotal) sum() float64 {
 	for _, part := range t.parts {
 		exact.Add(exact, big.NewFloat(part))
 	}
-	sum, _ = exact.Float64()
-	return sum
+	return exact
 }
 
-func (t *doubleSum) result(groups []int32) (*column.Vector, error) {
-	out := column.New(column.Of(column.Double))
-	for _, g := range groups {
-		switch total := &t.groups[g]; {
-		case total.values == 0:
-			out.AppendNull()
-		case t.average:
-			out.AppendFloat(total.sum() / float64(total.values))
-		default:
-			out.AppendFloat(total.sum())
-		}
+func (t *doubleSum) appendResult(out *column.Vector, group int32) error {
+	switch total := &t.groups[group]; {
+	case total.values == 0:
+		out.AppendNull()
+	case t.average:
+		out.AppendFloat(total.sum() / float64(total.values))
+	default:
+		out.AppendFloat(total.sum())
 	}
-	return out, nil
+	return nil
 }

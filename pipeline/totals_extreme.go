@@ -2,64 +2,76 @@ package pipeline
 
 import "sluice/internal/column"
 
-// extreme is the minimum or the maximum. When the last row that has it is removed, only the
-// group's other rows can tell the next, so the group is stale until they are added again.
+// extreme is the value of the row that is least or greatest: by that value for min and max, by
+// its place for first and last. When that row is removed, only the group's other rows can tell
+// the next, so the group is stale until they are added again.
 type extreme struct {
-	better int // the sign of a comparison that wins
-	values *column.Vector
-	groups []extremeTotal
+	perGroup[extremeTotal]
+	better   int // the sign of a comparison that wins
+	byValue  bool
+	best     column.Frame // the value, keyed by what is compared
+	improved []int32
 }
 
 type extremeTotal struct {
-	at int32 // in values or, while fresh, in the vector being added
-	// ties counts the rows that have the value, and rows all that are not null.
+	// ties counts the rows that compare as the best, and rows all that take part.
 	ties, rows int64
+	at         int32 // in best or, while fresh, in the rows being added
 	fresh      bool
 }
 
-func (t *extreme) grow(groups int) { t.groups = grown(t.groups, groups) }
+func (t *extreme) size() int { return t.perGroup.size() + t.best.Size() }
 
-func (t *extreme) add(groups []int32, v *column.Vector, removed bool) {
-	var improved []int32
-	for row, g := range groups {
-		if v.IsNull(row) {
+func (t *extreme) add(groups []int32, in argument, from int, removed bool) {
+	rows := column.Frame{Columns: []*column.Vector{in.values}, Key: in.order}
+	if t.byValue {
+		rows.Key = rows.Columns
+	}
+	for i, g := range groups {
+		row := from + i
+		if t.byValue && in.values.IsNull(row) {
 			continue
 		}
 		total, order := &t.groups[g], t.better
 		if total.fresh {
-			order = column.Compare(v, row, v, int(total.at))
+			order = column.CompareRows(rows.Key, row, rows.Key, int(total.at))
 		} else if total.rows > 0 {
-			order = column.Compare(v, row, t.values, int(total.at))
+			order = column.CompareRows(rows.Key, row, t.best.Key, int(total.at))
 		}
 		total.rows += sign(removed)
-		if order == 0 {
+		switch {
+		case order == 0 && (removed || t.byValue):
 			total.ties += sign(removed)
-		} else if order == t.better && !removed {
-			if !total.fresh {
-				improved = append(improved, g)
+		case !removed && (order == t.better || order == 0):
+			// A row that comes with the key of the best one replaces it, which may not have left yet.
+			if order != 0 {
+				total.ties = 0
 			}
-			total.at, total.ties, total.fresh = int32(row), 1, true
+			if !total.fresh {
+				t.improved = append(t.improved, g)
+			}
+			total.at, total.ties, total.fresh = int32(row), total.ties+1, true
 		}
 	}
-	for _, g := range improved {
+	for _, g := range t.improved {
 		total := &t.groups[g]
-		t.values.AppendRow(v, int(total.at))
-		total.at, total.fresh = int32(t.values.Len-1), false
+		t.best.AppendRows(rows, int(total.at), int(total.at)+1)
+		total.at, total.fresh = int32(t.best.Len-1), false
 	}
-	if t.values.Len > 2*len(t.groups)+1024 {
+	if t.improved = t.improved[:0]; t.best.Len > 2*len(t.groups)+1024 {
 		t.compact()
 	}
 }
 
 func (t *extreme) compact() {
-	kept := column.New(t.values.Type)
+	var kept column.Frame
 	for g := range t.groups {
 		if total := &t.groups[g]; total.rows > 0 {
-			kept.AppendRow(t.values, int(total.at))
+			kept.AppendRows(t.best, int(total.at), int(total.at)+1)
 			total.at = int32(kept.Len - 1)
 		}
 	}
-	t.values = kept
+	t.best = kept
 }
 
 // resetStale empties those of the groups that are stale, and returns them.
@@ -72,12 +84,11 @@ func (t *extreme) resetStale(groups []int32) (stale []int32) {
 	return stale
 }
 
-func (t *extreme) result(groups []int32) (*column.Vector, error) {
-	rows := none(len(groups))
-	for i, g := range groups {
-		if t.groups[g].rows > 0 {
-			rows[i] = t.groups[g].at
-		}
+func (t *extreme) appendResult(out *column.Vector, group int32) error {
+	if total := t.groups[group]; total.rows > 0 {
+		out.AppendRow(t.best.Columns[0], int(total.at))
+	} else {
+		out.AppendNull()
 	}
-	return t.values.Take(rows), nil
+	return nil
 }

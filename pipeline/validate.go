@@ -1,9 +1,12 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"sluice/config"
 	"sluice/internal/catalog"
@@ -32,104 +35,140 @@ func newForecast(tables *table.Tables, c *catalog.Snapshot) *forecast {
 // that does not fit its inputs.
 func (f *forecast) layout(ctx context.Context, name string) (table.Layout, error) {
 	r, ok := f.known[name]
-	if !ok {
-		r.layout, r.err = f.work(ctx, name)
-		f.known[name] = r
+	if ok {
+		return r.layout, r.err
 	}
+	if f.catalog.Kind(name) == catalog.KindView {
+		r.layout, r.err = f.planned(ctx, nodesOf(name, f.catalog.Definitions.Views)[0])
+	} else {
+		var t *table.Table
+		if t, r.err = f.tables.Get(ctx, f.catalog.Tables[name].ID); r.err == nil {
+			r.layout = dataset.Declare(t.Head().Layout, f.catalog.Definitions.Datasets[name].Columns)
+		}
+	}
+	f.known[name] = r
 	return r.layout, r.err
 }
 
-func (f *forecast) work(ctx context.Context, name string) (table.Layout, error) {
-	view, isView := f.catalog.Definitions.Views[name]
-	if !isView {
-		t, err := f.tables.Get(ctx, f.catalog.Tables[name].ID)
-		if err != nil {
-			return table.Layout{}, err
-		}
-		return dataset.Declare(t.Head().Layout, f.catalog.Definitions.Datasets[name].Columns), nil
-	}
+func (f *forecast) planned(ctx context.Context, n *node) (table.Layout, error) {
 	layouts := map[string]table.Layout{}
-	for _, in := range view.Inputs() {
-		layout, err := f.layout(ctx, in.Value)
-		if len(layout.Columns) == 0 {
-			if misfit := new(config.Error); errors.As(err, &misfit) {
-				err = nil // it is reported where it arises
-			}
+	for _, name := range n.inputs {
+		layout, err := f.layout(ctx, name)
+		if _, misfit := errors.AsType[*config.Error](err); misfit {
+			err = nil // it is reported where it arises
+		}
+		if layouts[name] = layout; len(layout.Columns) == 0 {
 			return table.Layout{}, err
 		}
-		layouts[in.Value] = layout
 	}
-	p, err := newPlan(view, layouts)
+	p, err := n.plan(layouts)
 	if err != nil {
 		return table.Layout{}, err
 	}
 	return p.Layout, nil
 }
 
+// misfit returns why a view or one of its send_to steps cannot be planned, or nil.
+func (f *forecast) misfit(ctx context.Context, name string) (*config.Error, error) {
+	layout, err := f.layout(ctx, name)
+	for _, n := range nodesOf(name, f.catalog.Definitions.Views)[1:] {
+		if err == nil && len(layout.Columns) > 0 {
+			_, err = f.planned(ctx, n)
+		}
+	}
+	if misfit, ok := errors.AsType[*config.Error](err); ok {
+		return misfit, nil
+	}
+	return nil, err
+}
+
 // Validate refuses views that could not run, as far as that can be known now. A view that had
 // stopped fitting its inputs before, and is not being changed, does not stand in the way.
 func (e *Engine) Validate(ctx context.Context, p *catalog.Proposal) (warnings []string, err error) {
-	views := graph(p.After.Definitions.Views)
-	order, err := views.order()
+	g, err := checkWithoutColumns(p.After)
 	if err != nil {
 		return nil, err
 	}
 	var problems config.Errors
-	for _, name := range order {
-		problems = append(problems, checkWithoutColumns(name, views[name], p.After)...)
-	}
-	if problems != nil {
-		return nil, problems
-	}
 	before, after := newForecast(e.tables, p.Before), newForecast(e.tables, p.After)
-	for _, name := range order {
-		var misfit *config.Error
-		if _, err := after.layout(ctx, name); !errors.As(err, &misfit) {
-			if err != nil {
-				return nil, err
-			}
+	for _, n := range g {
+		if n.send != nil {
 			continue
 		}
-		if !p.Changed(catalog.KindView, name) {
-			if _, err := before.layout(ctx, name); err != nil {
-				warnings = append(warnings, fmt.Sprintf("view %q cannot run: %s", name, misfit.Message))
+		misfit, err := after.misfit(ctx, n.name)
+		if err != nil {
+			return nil, err
+		}
+		if misfit == nil {
+			continue
+		}
+		if !p.Changed(catalog.KindView, n.name) {
+			if was, _ := before.misfit(ctx, n.name); was != nil {
+				warnings = append(warnings, fmt.Sprintf("view %q cannot run: %s", n.name, misfit.Message))
 				continue
 			}
 		}
-		problems = append(problems, config.Errorf(misfit.Line, "view %q: %s", name, misfit.Message))
+		problems = append(problems, config.Errorf(misfit.Line, "view %q: %s", n.name, misfit.Message))
 	}
 	if problems != nil {
 		return nil, problems
 	}
-	return warnings, nil
+	return warnings, e.registerSends(ctx, g, p)
 }
 
-func checkWithoutColumns(name string, view config.View, c *catalog.Snapshot) (problems config.Errors) {
-	for _, in := range view.Inputs() {
-		if c.Kind(in.Value) == "" {
-			problems = append(problems, config.Errorf(in.Line, "view %q: unknown table %q%s", name, in.Value, config.Hint(in.Value, c.Names())))
+// registerSends gives each send_to step its table, and the versions after which arrivals count.
+func (e *Engine) registerSends(ctx context.Context, g graph, p *catalog.Proposal) error {
+	p.After.Sends = map[string]catalog.Send{}
+	for _, n := range g {
+		if n.send == nil {
+			continue
 		}
+		was := p.Before.Sends[n.name]
+		send := catalog.Send{ID: cmp.Or(was.ID, catalog.NewID(n.owner+"-send")), Since: map[string]int64{}}
+		for _, name := range n.inputs {
+			t, err := e.tables.Get(ctx, p.After.Tables[name].ID)
+			if err != nil {
+				return err
+			}
+			if since, ok := was.Since[t.ID]; ok && n.inline != nil {
+				send.Since[t.ID] = since
+			} else if n.inline != nil {
+				send.Since[t.ID] = t.Head().Version
+			}
+		}
+		p.After.Sends[n.name] = send
 	}
-	for i, s := range view.Steps {
-		for _, source := range expressions(s) {
-			if err := expr.Check(source.Value); err != nil {
-				problems = append(problems, config.Errorf(source.Line, "view %q: step %d (%s): %v", name, i+1, s.Kind(), err))
+	return nil
+}
+
+func checkWithoutColumns(c *catalog.Snapshot) (graph, error) {
+	var problems config.Errors
+	for _, name := range slices.Sorted(maps.Keys(c.Definitions.Views)) {
+		view := c.Definitions.Views[name]
+		refuse := func(line int, format string, args ...any) {
+			problems = append(problems, config.Errorf(line, "view %q: %s", name, fmt.Sprintf(format, args...)))
+		}
+		for _, in := range view.Inputs() {
+			if c.Kind(in.Value) == "" {
+				refuse(in.Line, "unknown table %q%s", in.Value, config.Hint(in.Value, c.Names()))
+			}
+		}
+		for i, s := range view.Steps {
+			for _, source := range s.Expressions() {
+				if err := expr.Check(source.Value); err != nil {
+					refuse(source.Line, "%s: %v", stepLabel(i, s), err)
+				}
+			}
+			if s.SendTo != nil && c.Kind(s.SendTo.Dataset.Value) == catalog.KindView {
+				refuse(s.SendTo.Dataset.Line, "%s: %s is a view; rows can only be sent to a dataset", stepLabel(i, s), s.SendTo.Dataset.Value)
+			}
+			if s.Union != nil && i == 0 && slices.ContainsFunc(s.Union.With, func(in config.Text) bool { return in.Value == view.From.Value }) {
+				refuse(s.Line, "%s: a union needs two different inputs, and the current rows are %s already", stepLabel(i, s), view.From.Value)
 			}
 		}
 	}
-	return problems
-}
-
-func expressions(s config.Step) (sources []config.Text) {
-	pairs := s.Set
-	if s.Aggregate != nil {
-		pairs = s.Aggregate.Columns
+	if problems != nil {
+		return nil, problems
 	}
-	for _, pair := range pairs {
-		sources = append(sources, pair.Value)
-	}
-	if s.Filter != nil {
-		sources = append(sources, *s.Filter)
-	}
-	return sources
+	return newGraph(c.Definitions.Views)
 }

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"sync/atomic"
 
-	"sluice/config"
 	"sluice/internal/store"
 	"sluice/internal/table"
 )
@@ -18,23 +17,30 @@ const (
 	Ready   = "ready"
 	Running = "running"
 	Waiting = "waiting"
+	Paused  = "paused"
 	Failed  = "failed"
 )
 
-// view is one definition of a view. An edit makes a new one.
+// view runs one definition of a node. An edit makes a new one.
 type view struct {
-	name       string
+	*node
 	id         string
-	definition config.View
-	digest     string // of the definition
+	definition string // the node's digest
 	catalog    int64
+	since      map[string]int64 // see catalog.Send
+	pool       *pool
+
 	// stopped is why the view is not following its inputs, or nil.
 	stopped atomic.Pointer[stop]
+	// due lets it run once though it is paused or stopped, and full makes that run a rebuild.
+	due, full atomic.Bool
+	// unsent is why a send_to step's dataset lacks its rows, or nil.
+	unsent atomic.Pointer[string]
 
 	// These belong to the view's team.
-	plan    *plan
-	planned map[string]table.Layout
-	cache   *cache
+	bound   *plan
+	layouts map[string]table.Layout
+	sent    int64 // versions up to this one have nothing more to send
 }
 
 // stop is a reason that lasts until an input has a new version.
@@ -49,6 +55,14 @@ func (in versions) numbers() map[string]int64 {
 		numbers[t.ID] = t.Version
 	}
 	return numbers
+}
+
+func (in versions) layouts() map[string]table.Layout {
+	layouts := map[string]table.Layout{}
+	for name, t := range in {
+		layouts[name] = t.Layout
+	}
+	return layouts
 }
 
 // roots returns the version of each dataset behind the inputs, unless two of them disagree.
@@ -69,23 +83,43 @@ func (in versions) roots() (map[string]int64, bool) {
 	return roots, true
 }
 
-// current reports whether s was made by this definition from these input versions.
-func (v *view) current(s *table.State, inputs map[string]int64) bool {
-	return s.View != nil && s.View.Definition == v.digest && maps.Equal(s.View.Inputs, inputs)
+// lacking returns the first of the named inputs that has no columns, or "".
+func (in versions) lacking(names []string) string {
+	for _, name := range names {
+		if len(in[name].Columns) == 0 {
+			return name
+		}
+	}
+	return ""
 }
 
-// advance brings the view to the given inputs, or stops it. It returns only errors that another
-// try may fix.
-func (v *view) advance(ctx context.Context, t *table.Table, inputs versions) error {
-	base, numbers := t.Head(), inputs.numbers()
-	if v.current(base, numbers) {
+// made reports whether s was made by this definition.
+func (v *view) made(s *table.State) bool { return s.View != nil && s.View.Definition == v.definition }
+
+// current reports whether s was made by this definition from these input versions.
+func (v *view) current(s *table.State, inputs versions) bool {
+	return v.made(s) && maps.Equal(s.View.Inputs, inputs.numbers())
+}
+
+// stoppedAt reports whether the view has tried these input versions and stopped.
+func (v *view) stoppedAt(inputs versions) bool {
+	s := v.stopped.Load()
+	return s != nil && maps.Equal(s.inputs, inputs.numbers())
+}
+
+// retryable reports whether another try may fix an error, with the same inputs.
+func retryable(ctx context.Context, err error) bool {
+	return ctx.Err() != nil || errors.Is(err, store.ErrUnavailable) || errors.Is(err, table.ErrConflict)
+}
+
+// advance brings the view to the given inputs, or stops it. It returns only retryable errors.
+func (v *view) advance(ctx context.Context, t *table.Table, inputs versions, cause table.Cause) error {
+	base := t.Head()
+	if v.current(base, inputs) && !v.full.Load() {
 		v.stopped.Store(nil)
 		return nil
 	}
-	if s := v.stopped.Load(); s != nil && maps.Equal(s.inputs, numbers) {
-		return nil
-	}
-	if base.View != nil && base.View.Catalog > v.catalog && base.View.Definition != v.digest {
+	if base.View != nil && base.View.Catalog > v.catalog && !v.made(base) {
 		return nil // another process has a newer definition, which this one will soon read
 	}
 	for _, in := range inputs {
@@ -95,65 +129,63 @@ func (v *view) advance(ctx context.Context, t *table.Table, inputs versions) err
 		}
 	}
 	halt := func(status, reason string) error {
-		v.stopped.Store(&stop{status, reason, numbers})
+		v.stopped.Store(&stop{status, reason, inputs.numbers()})
 		return nil
 	}
-	for _, name := range v.definition.Inputs() {
-		if len(inputs[name.Value].Columns) == 0 {
-			return halt(Waiting, fmt.Sprintf("%s has no columns yet", name.Value))
-		}
+	if name := inputs.lacking(v.inputs); name != "" {
+		return halt(Waiting, name+" has no columns yet")
 	}
 	roots, agree := inputs.roots()
 	if !agree {
 		return halt(Waiting, "its inputs stand at different versions of a dataset, because a view above it has stopped")
 	}
-	err := v.commit(ctx, t, base, inputs, roots)
+	err := v.commit(ctx, t, base, inputs, &table.ViewEntry{Roots: roots, Cause: cause})
+	if err != nil && !retryable(ctx, err) {
+		return halt(Failed, err.Error())
+	}
 	if err == nil {
 		v.stopped.Store(nil)
+		v.full.Store(false)
 	}
-	if err == nil || ctx.Err() != nil || errors.Is(err, store.ErrUnavailable) || errors.Is(err, table.ErrConflict) {
-		return err
-	}
-	return halt(Failed, err.Error())
+	return err
 }
 
-func (v *view) commit(ctx context.Context, t *table.Table, base *table.State, inputs versions, roots map[string]int64) error {
-	warm := v.cache
-	v.cache = nil
-	if err := v.bind(inputs); err != nil {
-		return err
+func (v *view) commit(ctx context.Context, t *table.Table, base *table.State, inputs versions, made *table.ViewEntry) (err error) {
+	if layouts := inputs.layouts(); v.bound == nil || !maps.EqualFunc(layouts, v.layouts, table.Layout.Equal) {
+		v.layouts = layouts
+		if v.bound, err = v.plan(layouts); err != nil {
+			return err
+		}
 	}
-	reason := ""
-	if base.View == nil {
+	var reason string
+	switch {
+	case base.View == nil:
 		reason = "it is the first run"
-	} else if base.View.Definition != v.digest {
+	case !v.made(base):
 		reason = "it was edited"
+	case v.full.Load():
+		reason = "a full run was asked for"
 	}
-	r := &run{flow: flow{ctx: ctx, to: inputs}, view: t, base: base, plan: v.plan, cache: warm}
-	e, err := r.execute(reason)
+	limited, cancel := context.WithTimeout(ctx, v.view.RunLimit())
+	defer cancel()
+	r := newRun(limited, v.bound, inputs, v.pool)
+	r.cache = v.pool.take(v)
+	defer r.dropCache()
+	e, err := r.execute(t, base, reason)
 	if err != nil {
+		if limited.Err() != nil && ctx.Err() == nil {
+			return fmt.Errorf("time limit reached: the run took more than %v; raise the view's time_limit", v.view.RunLimit())
+		}
 		return err
 	}
-	e.Action = "run"
-	e.View = &table.ViewEntry{
-		Catalog: v.catalog, Definition: v.digest, Plan: v.plan.digest, Inputs: inputs.numbers(), Roots: roots, Run: r.stats,
-	}
+	made.Catalog, made.Definition, made.Plan, made.Inputs = v.catalog, v.definition, v.bound.digest, inputs.numbers()
+	made.Run, made.Warnings = r.stats, r.cache.warnings()
+	e.Action, e.View = "run", made
 	if err := t.Commit(ctx, base, e); err != nil {
 		return err
 	}
-	v.cache, r.cache.inputs, r.cache.version = r.cache, inputs, e.Version
+	r.cache.view, r.cache.inputs, r.cache.version = v, inputs, e.Version
+	v.pool.park(r.cache)
+	r.cache = nil
 	return nil
-}
-
-// bind plans the view again if an input's columns have changed.
-func (v *view) bind(inputs versions) (err error) {
-	layouts := map[string]table.Layout{}
-	for name, in := range inputs {
-		layouts[name] = in.Layout
-	}
-	if v.plan == nil || !maps.EqualFunc(layouts, v.planned, table.Layout.Equal) {
-		v.planned = layouts
-		v.plan, err = newPlan(v.definition, layouts)
-	}
-	return err
 }

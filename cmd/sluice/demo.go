@@ -53,6 +53,9 @@ func (r remote) demo(ctx context.Context, data, folder string) error {
 	defer stop()
 	toured := make(chan error, 1)
 	settings := config.Settings{Data: data, Listen: "127.0.0.1:0", Apply: filepath.Join(folder, "sluice.yaml")}
+	if err := settings.SetMemory(""); err != nil {
+		return err
+	}
 	err := serve(ctx, settings, r.stderr, func(url string, s *service.Service) {
 		go func() {
 			defer stop()

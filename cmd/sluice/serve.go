@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -23,6 +24,7 @@ const landingTime = 3 * time.Second
 
 func newServeCommand() *cobra.Command {
 	var settings config.Settings
+	var memory string
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the server",
@@ -30,6 +32,10 @@ func newServeCommand() *cobra.Command {
 			"The admin token is SLUICE_TOKEN, or else it is made at first start and kept in --data.",
 		Args: argumentCount(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := settings.SetMemory(memory); err != nil {
+				return err
+			}
+			debug.SetMemoryLimit(int64(settings.Memory) * 9 / 10)
 			settings.Token = os.Getenv("SLUICE_TOKEN")
 			return serve(cmd.Context(), settings, cmd.ErrOrStderr(), func(url string, s *service.Service) {
 				_, _ = io.WriteString(cmd.OutOrStdout(), welcome(url, settings, len(s.Tables())))
@@ -45,6 +51,7 @@ func newServeCommand() *cobra.Command {
 	flags.StringVar(&settings.Store, "store", "", "s3://BUCKET/PREFIX; keys come from the AWS_* variables")
 	flags.StringVar(&settings.S3Endpoint, "s3-endpoint", "", "the URL of an S3 service other than AWS")
 	flags.StringVar(&settings.Files, "files", "", "the only folder that local file sources may read; by default that of --apply")
+	flags.StringVar(&memory, "memory", "", "how much memory to stay within, such as 512MB; by default half of the machine's or the container's")
 	return cmd
 }
 

@@ -19,6 +19,7 @@ import (
 	"sluice/internal/store"
 	"sluice/internal/wire"
 	"sluice/internal/worker"
+	"sluice/pipeline"
 	"sluice/webhook"
 )
 
@@ -72,6 +73,8 @@ func explain(err error) *wire.Problem {
 		status = http.StatusUnprocessableEntity
 	case is[service.NotFound](err), is[dataset.NoBatchError](err):
 		status = http.StatusNotFound
+	case errors.Is(err, pipeline.ErrNotBuilt):
+		status = http.StatusConflict
 	case errors.Is(err, webhook.ErrEncoded):
 		status = http.StatusUnsupportedMediaType
 	case errors.Is(err, store.ErrUnavailable), errors.Is(err, bus.ErrUnavailable), errors.Is(err, bus.ErrFull):

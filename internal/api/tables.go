@@ -13,11 +13,7 @@ func (a *API) apply(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	body, err := limitedBody(w, r, config.MaxBytes)
-	if err != nil {
-		return err
-	}
-	document, err := io.ReadAll(body)
+	document, err := readDocument(w, r)
 	if err != nil {
 		return err
 	}
@@ -26,6 +22,14 @@ func (a *API) apply(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return answer(w, http.StatusOK, applied)
+}
+
+func readDocument(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	body, err := limitedBody(w, r, config.MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(body)
 }
 
 func (a *API) definitions(w http.ResponseWriter, r *http.Request) error {

@@ -26,7 +26,8 @@ func (p *Proposal) Changed(kind, name string) bool {
 	return slices.ContainsFunc(p.Changes, func(c wire.Change) bool { return c.Kind == kind && c.Name == name })
 }
 
-// Validator returns warnings about a proposal, or config.Errors if it must not be applied.
+// Validator returns warnings about a proposal, or config.Errors if it must not be applied. It may
+// fill in what its own part keeps in the snapshot.
 type Validator func(context.Context, *Proposal) (warnings []string, err error)
 
 // Apply replaces the objects that a document names, all or none, and leaves the rest alone.
@@ -35,7 +36,7 @@ func (c *Catalog) Apply(ctx context.Context, document config.Definitions, dryRun
 		if err := c.Refresh(ctx); err != nil {
 			return wire.Applied{}, err
 		}
-		p, err := propose(c.Head(), document)
+		p, err := Propose(c.Head(), document)
 		if err != nil {
 			return wire.Applied{}, err
 		}
@@ -56,7 +57,9 @@ func (c *Catalog) Apply(ctx context.Context, document config.Definitions, dryRun
 	}
 }
 
-func propose(before *Snapshot, document config.Definitions) (*Proposal, error) {
+// Propose returns what applying a document to a snapshot would give.
+func Propose(before *Snapshot, document config.Definitions) (*Proposal, error) {
+	document = withSendTargets(before, document)
 	after := &Snapshot{Version: before.Version + 1, Tables: map[string]Identity{}}
 	p := &Proposal{Before: before, After: after, Changes: []wire.Change{}}
 	after.Definitions = config.Definitions{
@@ -78,7 +81,7 @@ func propose(before *Snapshot, document config.Definitions) (*Proposal, error) {
 		}
 		identity := after.Tables[name]
 		if identity.ID == "" {
-			identity.ID = name + "-" + randomText(8)
+			identity.ID = NewID(name)
 		}
 		if document.Datasets[name].Webhook != nil && identity.HookKey == "" {
 			identity.HookKey = randomText(26)
@@ -90,6 +93,23 @@ func propose(before *Snapshot, document config.Definitions) (*Proposal, error) {
 	}
 	return p, nil
 }
+
+// withSendTargets adds the datasets that send_to steps name and nothing defines.
+func withSendTargets(before *Snapshot, document config.Definitions) config.Definitions {
+	document.Datasets = maps.Clone(document.Datasets)
+	named := &Snapshot{Definitions: document}
+	for _, view := range document.Views {
+		for _, step := range view.Steps {
+			if send := step.SendTo; send != nil && before.Kind(send.Dataset.Value)+named.Kind(send.Dataset.Value) == "" {
+				document.Datasets[send.Dataset.Value] = config.Dataset{Line: send.Dataset.Line}
+			}
+		}
+	}
+	return document
+}
+
+// NewID returns an id for a table with that name.
+func NewID(name string) string { return name + "-" + randomText(8) }
 
 // overlay returns old with the given objects put over it, and notes those that differ.
 func overlay[T json.Marshaler](p *Proposal, kind string, old, given map[string]T) map[string]T {

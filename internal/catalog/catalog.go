@@ -33,6 +33,14 @@ type Snapshot struct {
 	Nonce       string              `json:"nonce"`
 	Definitions config.Definitions  `json:"definitions"`
 	Tables      map[string]Identity `json:"tables"`
+	Sends       map[string]Send     `json:"sends,omitempty"`
+}
+
+// Send is the hidden table that holds what one send_to step sends.
+type Send struct {
+	ID string `json:"id"`
+	// Since has the version that each dataset had, by id, when the step began to follow its arrivals.
+	Since map[string]int64 `json:"since,omitempty"`
 }
 
 // Identity is what a table keeps through every edit of its definition.

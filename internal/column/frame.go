@@ -142,3 +142,23 @@ func (f *Frame) AppendRows(src Frame, from, to int) {
 	}
 	f.Len += to - from
 }
+
+// Differences drops the rows that are removed and added again just as they were.
+func Differences(removed, added Frame) (Frame, Frame) {
+	if removed.Len == 0 || added.Len == 0 {
+		return removed, added
+	}
+	var keys Index
+	keys.Add(added.Key, added.Len) // keys are unique, so the numbers are the rows
+	twins := keys.Find(removed.Key, removed.Len)
+	unchanged := make([]bool, added.Len)
+	removed = removed.Where(func(row int) bool {
+		twin := int(twins[row])
+		if twin < 0 || CompareRows(removed.Columns, row, added.Columns, twin) != 0 {
+			return true
+		}
+		unchanged[twin] = true
+		return false
+	})
+	return removed, added.Where(func(row int) bool { return !unchanged[row] })
+}

@@ -29,6 +29,14 @@ var hashSeed = rand.Uint64()
 // Len returns how many distinct rows there are.
 func (x *Index) Len() int { return x.count }
 
+// Size returns the bytes that the index takes.
+func (x *Index) Size() int {
+	if x.keys == nil {
+		return 16 * len(x.slots)
+	}
+	return 16*len(x.slots) + x.keys.Size()
+}
+
 // Add returns the numbers of the first n rows, giving new rows the next ones.
 func (x *Index) Add(columns []*Vector, n int) []int32 { return x.lookUp(columns, n, true) }
 

@@ -30,7 +30,7 @@ func (d *Dataset) Unsuspend(ctx context.Context, ids []int64) ([]*table.Batch, e
 		if err != nil {
 			return err
 		}
-		parked, _ := filesOf(c.base.Parked, changed)
+		parked, _ := FilesOf(c.base.Parked, changed)
 		// Files set aside keep the types that they had, so they come back the way an arrival does.
 		columns, err := columnsOf(ctx, c.table, parked)
 		if err != nil {
@@ -87,7 +87,7 @@ func (c *draft) setState(batches []*table.Batch, state string) ([]*table.Batch, 
 
 func (c *draft) delete(batches []*table.Batch) {
 	c.takeOut(batches)
-	parked, _ := filesOf(c.base.Parked, batches)
+	parked, _ := FilesOf(c.base.Parked, batches)
 	c.Dataset.Unpark = table.Names(parked)
 	for _, b := range batches {
 		c.Dataset.Deleted = append(c.Dataset.Deleted, b.ID)
@@ -96,13 +96,13 @@ func (c *draft) delete(batches []*table.Batch) {
 
 // takeOut removes the rows of batches, and returns the files that hold them.
 func (c *draft) takeOut(batches []*table.Batch) (files []*table.File) {
-	files, c.live = filesOf(c.live, batches)
+	files, c.live = FilesOf(c.live, batches)
 	c.Remove, c.Change.Removed = append(c.Remove, table.Names(files)...), append(c.Change.Removed, files...)
 	return files
 }
 
-// filesOf parts files into those of the batches and the others. A file holds rows of one batch.
-func filesOf(files []*table.File, batches []*table.Batch) (theirs, others []*table.File) {
+// FilesOf parts files into those of the batches and the others. A file holds rows of one batch.
+func FilesOf(files []*table.File, batches []*table.Batch) (theirs, others []*table.File) {
 	var ids table.Ranges
 	for _, b := range batches {
 		ids = append(ids, b.IDs...)
@@ -138,10 +138,10 @@ func columnsOf(ctx context.Context, t *table.Table, files []*table.File) (column
 // BatchFiles returns the files that hold a batch's rows, in any state, and a layout to read them under.
 func (d *Dataset) BatchFiles(ctx context.Context, s *table.State, b *table.Batch) (table.Layout, []*table.File, error) {
 	if b.State == table.Active {
-		files, _ := filesOf(s.Files, []*table.Batch{b})
+		files, _ := FilesOf(s.Files, []*table.Batch{b})
 		return s.Layout, files, nil
 	}
-	files, _ := filesOf(s.Parked, []*table.Batch{b})
+	files, _ := FilesOf(s.Parked, []*table.Batch{b})
 	if b.Held != nil {
 		files = numbered(b.Held.Files, 0)
 	}

@@ -124,7 +124,7 @@ func (c *draft) admit(ctx context.Context, columns column.Schema, incoming []*ta
 	if err != nil {
 		return nil, err
 	}
-	shown := !looksTheSame(c.base.Columns, layout.Columns)
+	shown := !layout.LooksLike(c.base.Layout)
 	for i, old := range c.live {
 		if live[i] == old {
 			continue
@@ -145,14 +145,4 @@ func (c *draft) retype(ctx context.Context, files []*table.File, columns column.
 		return c.table.Retype(ctx, files, *c.Layout)
 	}
 	return files, nil
-}
-
-// looksTheSame reports whether rows read the same to users after their columns went from old to
-// next: 7 is 7 as an integer or a decimal, but not as text.
-func looksTheSame(old, next column.Schema) bool {
-	positions := next.Positions()
-	return !slices.ContainsFunc(old, func(f column.Field) bool {
-		now := next[positions[column.Fold(f.Name)]]
-		return now.Name != f.Name || f.Type.Kind != column.Null && now.Type.Name() != f.Type.Name()
-	})
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"sync"
 
 	"sluice/internal/table"
 )
@@ -20,11 +19,7 @@ func (r *Refusal) Error() string { return r.Reason }
 func Refuse(format string, args ...any) error { return &Refusal{fmt.Sprintf(format, args...)} }
 
 // Dataset commits to one table.
-type Dataset struct {
-	*table.Table
-	// mu spares this process's writers from redoing each other's work. The log alone keeps them right.
-	mu sync.Mutex
-}
+type Dataset struct{ *table.Table }
 
 // New returns the dataset kept in t.
 func New(t *table.Table) *Dataset { return &Dataset{Table: t} }
@@ -43,12 +38,14 @@ var errNothing = errors.New("nothing to commit")
 
 // commit builds an entry on the head and writes it, again if another writer came first.
 func (d *Dataset) commit(ctx context.Context, action string, build func(*draft) error) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+	d.Writing.Lock()
+	defer d.Writing.Unlock()
 	for {
 		base := d.Head()
 		layout, progress := base.Layout, base.Progress
-		progress.Inbox = maps.Clone(base.Inbox)
+		progress.Inbox, progress.Sent = map[string]uint64{}, map[string]int64{}
+		maps.Copy(progress.Inbox, base.Inbox)
+		maps.Copy(progress.Sent, base.Sent)
 		e := &table.Entry{Action: action, Layout: &layout, Dataset: &table.DatasetEntry{Progress: progress}}
 		err := build(&draft{Entry: e, table: d.Table, base: base, live: base.Files})
 		if err == nil {

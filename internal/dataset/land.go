@@ -15,6 +15,7 @@ const (
 	FromWebhook = "webhook"
 	FromUpload  = "upload"
 	FromFile    = "file"
+	FromView    = "view"
 )
 
 // Staged is rows that are in the store as Parquet but not yet in the dataset. Its JSON travels
@@ -43,17 +44,14 @@ type Arrival struct {
 	Window time.Duration
 }
 
-// ErrMoved says that another writer consumed the messages first.
-var ErrMoved = errors.New("the inbox position has moved")
+// ErrMoved says that another writer has brought the same rows first.
+var ErrMoved = errors.New("the dataset's position has moved")
 
 // Land commits an arrival together with the inbox position, so that it lands exactly once.
 func (d *Dataset) Land(ctx context.Context, a Arrival) error {
 	return d.commit(ctx, "arrival", func(c *draft) error {
 		if c.base.Inbox[a.Stream] != a.After {
 			return ErrMoved
-		}
-		if c.Dataset.Inbox == nil {
-			c.Dataset.Inbox = map[string]uint64{}
 		}
 		c.Dataset.Inbox[a.Stream] = a.Through
 		if rows := a.Rows; rows != nil && (rows.Fingerprint == "" || rows.Fingerprint != c.base.Read[rows.Name]) {
@@ -92,13 +90,18 @@ func (c *draft) land(ctx context.Context, a Arrival) error {
 		b = c.newBatch(table.Batch{Name: rows.Name, Date: a.Date, Source: rows.Source, State: table.Active})
 	}
 	b.Warnings = slices.Concat(b.Warnings, rows.Warnings)
+	c.fill(b, files)
+	return nil
+}
+
+// fill adds the rows of admitted files to a batch.
+func (c *draft) fill(b *table.Batch, files []*table.File) {
 	if count := table.CountRows(files); count > 0 {
 		files, b.IDs = numbered(files, c.Dataset.LastRow), b.IDs.With(c.Dataset.LastRow+1, c.Dataset.LastRow+count)
 		c.Add, c.Change.Added = append(c.Add, files...), append(c.Change.Added, files...)
 		c.Dataset.LastRow += count
 	}
 	c.Dataset.Batches, c.Dataset.Landed = append(c.Dataset.Batches, b), b.ID
-	return nil
 }
 
 // numbered returns the files with the row ids that follow last.

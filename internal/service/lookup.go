@@ -70,13 +70,7 @@ func (s *Service) Describe(ctx context.Context, t *Table, origin string) (wire.T
 	status, err := s.engine.Status(ctx, t.Name, head)
 	out.Status, out.Error, out.Columns = status.Status, status.Error, Columns(status.Columns)
 	out.Warnings = append(out.Warnings, status.Warnings...)
-	if head.View != nil {
-		run := head.View.Run
-		out.LastRun = &wire.Run{Mode: "incremental", Reason: run.Reason, RowsRead: run.RowsRead, RowsWritten: run.RowsWritten, Seconds: run.Seconds}
-		if run.Full {
-			out.LastRun.Mode = "full"
-		}
-	}
+	out.LastRun = lastRun(head)
 	return out, err
 }
 

@@ -26,6 +26,10 @@ import (
 // sweepEvery is how often the store and the inbox are checked for what no wake-up told of.
 const sweepEvery = 10 * time.Second
 
+// memoryShare says how much of --memory views may remember: one part in this many. The rest is for
+// rows on their way, and for what the garbage collector has yet to free.
+const memoryShare = 3
+
 // Service is one process's Sluice.
 type Service struct {
 	Token string
@@ -74,7 +78,7 @@ func Open(ctx context.Context, settings config.Settings, log *zap.Logger) (_ *Se
 	}
 	s.tables = table.NewTables(objects)
 	s.tables.OnCommit(s.committed)
-	s.engine = pipeline.NewEngine(s.ctx, s.tables, log)
+	s.engine = pipeline.NewEngine(s.ctx, s.tables, pipeline.Options{Memory: int(settings.Memory / memoryShare), Folder: s.local("spool"), Log: log})
 	if err := s.configure(ctx); err != nil {
 		return nil, err
 	}
@@ -154,20 +158,26 @@ func (s *Service) release() {
 // Wait returns once all that was accepted before the call has landed, every view has caught up or
 // stopped, and their events are published.
 func (s *Service) Wait(ctx context.Context) error {
-	tables := s.running.Load().tables
-	for _, t := range tables {
-		if t.Dataset != nil {
-			if err := t.Dataset.sync(ctx); err != nil {
-				return err
-			}
-		}
+	if err := s.syncDatasets(ctx); err != nil {
+		return err
 	}
 	if err := s.engine.Sync(ctx); err != nil {
 		return err
 	}
-	for _, t := range tables {
+	for _, t := range s.Tables() {
 		if err := t.announcer.Sync(ctx); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+func (s *Service) syncDatasets(ctx context.Context) error {
+	for _, t := range s.Tables() {
+		if t.Dataset != nil {
+			if err := t.Dataset.sync(ctx); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -28,6 +28,9 @@ type Entry struct {
 	View    *ViewEntry    `json:"view,omitempty"`
 }
 
+// ActionRetention marks the entries in which a retention policy takes rows out of a dataset.
+const ActionRetention = "retention"
+
 // Layout is what a table's files hold.
 type Layout struct {
 	Columns column.Schema `json:"columns"`
@@ -65,6 +68,8 @@ type Progress struct {
 	LastBatch int64 `json:"last_batch"`
 	// Inbox is the last sequence consumed, for each stream identity: a new stream counts from 1 again.
 	Inbox map[string]uint64 `json:"inbox,omitempty"`
+	// Sent is the last version taken from each send_to step, by the id of that step's own table.
+	Sent map[string]int64 `json:"sent,omitempty"`
 }
 
 // The states of a batch.
@@ -84,6 +89,9 @@ type Batch struct {
 	IDs      Ranges    `json:"ids,omitempty"`
 	Warnings []string  `json:"warnings,omitempty"`
 	Held     *Held     `json:"held,omitempty"`
+	// Sender is the send_to step that wrote the batch, and Frozen says that it has archived it.
+	Sender string `json:"sender,omitempty"`
+	Frozen bool   `json:"frozen,omitempty"`
 }
 
 // Held is what a pending batch keeps.
@@ -103,14 +111,35 @@ type ViewEntry struct {
 	Inputs     map[string]int64 `json:"inputs"`     // versions, by table id
 	Roots      map[string]int64 `json:"roots"`      // versions of the datasets behind the inputs
 	Warnings   []string         `json:"warnings,omitempty"`
-	Run        Run              `json:"run"`
+	Cause
+	Run Run `json:"run"`
+}
+
+// Cause marks the runs that a send_to step acts on.
+type Cause struct {
+	// Arrivals counts the arrivals in the view's from dataset that made this change.
+	Arrivals int `json:"arrivals,omitempty"`
+	// Retention says that it was made by retention removing rows.
+	Retention bool `json:"retention,omitempty"`
 }
 
 // Run is what one run of a view did.
 type Run struct {
-	Full        bool    `json:"full,omitempty"`
-	Reason      string  `json:"reason,omitempty"` // why it was full
-	RowsRead    int64   `json:"rows_read"`
-	RowsWritten int64   `json:"rows_written"`
-	Seconds     float64 `json:"seconds"`
+	Full        bool      `json:"full,omitempty"`
+	Reason      string    `json:"reason,omitempty"` // why it was full
+	RowsRead    int64     `json:"rows_read"`
+	RowsWritten int64     `json:"rows_written"`
+	Seconds     float64   `json:"seconds"`
+	Cold        bool      `json:"cold,omitempty"` // its caches had to be worked out first
+	Steps       []StepRun `json:"steps"`
+}
+
+// StepRun is what one step did in a run.
+type StepRun struct {
+	Step string `json:"step"`
+	// Scan is why it went through an input and not only that input's change, if it did.
+	Scan        string `json:"scan,omitempty"`
+	RowsRead    int64  `json:"read,omitempty"`
+	RowsWritten int64  `json:"written,omitempty"`
+	Micros      int64  `json:"micros,omitempty"`
 }

@@ -76,14 +76,35 @@ func (l Layout) Equal(other Layout) bool {
 // Extends reports whether rows stored under old mean the same under l: it only adds or moves
 // columns, or gives a type to one that had only nulls.
 func (l Layout) Extends(old Layout) bool {
+	return l.keeps(old, func(was, is column.Type) bool { return was == is })
+}
+
+// LooksLike reports whether rows stored under old read the same to users under l: 7 is 7 as an
+// integer or a decimal, but not as text.
+func (l Layout) LooksLike(old Layout) bool {
+	return l.keeps(old, func(was, is column.Type) bool { return was.Name() == is.Name() })
+}
+
+func (l Layout) keeps(old Layout, same func(was, is column.Type) bool) bool {
 	positions := l.Columns.Positions()
 	for _, f := range old.Columns {
 		at, ok := positions[column.Fold(f.Name)]
-		if !ok || l.Columns[at].Name != f.Name || l.Columns[at].Type != f.Type && f.Type.Kind != column.Null {
+		if !ok || l.Columns[at].Name != f.Name || !same(f.Type, l.Columns[at].Type) && f.Type.Kind != column.Null {
 			return false
 		}
 	}
 	return slices.Equal(l.Key, old.Key)
+}
+
+// Follows reports whether all of a view's files start above all of some others.
+func Follows(files, others []*File) bool {
+	var last []byte
+	for _, f := range others {
+		if bytes.Compare(f.Max, last) > 0 {
+			last = f.Max
+		}
+	}
+	return !slices.ContainsFunc(files, func(f *File) bool { return bytes.Compare(f.Min, last) <= 0 })
 }
 
 // stored returns the columns of a file: the table's, then the key's.

@@ -22,7 +22,9 @@ const recentEntries = 128
 
 // Table is one table's log and files.
 type Table struct {
-	ID      string
+	ID string
+	// Writing spares this process's writers from redoing each other's work. The log alone keeps them right.
+	Writing sync.Mutex
 	store   store.Store
 	changed func()
 	head    atomic.Pointer[State]

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"container/heap"
 	"context"
+	"errors"
 	"io"
 	"slices"
 	"sort"
@@ -92,6 +93,22 @@ func (m *Merged) Next(ctx context.Context) (column.Frame, error) {
 		return out, io.EOF
 	}
 	return out, ctx.Err()
+}
+
+// Each calls do with all the rows that are left.
+func (m *Merged) Each(ctx context.Context, do func(column.Frame) error) error {
+	for {
+		f, err := m.Next(ctx)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = do(f)
+		}
+		if err != nil {
+			return err
+		}
+	}
 }
 
 // reaches reports whether a row might come after the start of the next waiting file.

@@ -12,9 +12,10 @@ import (
 // difference, so a rebuild that gives the same rows changes nothing.
 func (t *Table) Replace(ctx context.Context, base *State, layout Layout, files []*File) (*Entry, error) {
 	e := &Entry{Layout: &layout, Add: files, Remove: Names(base.Files), Change: Change{Removed: base.Files, Added: files}}
-	if len(base.Files) == 0 || len(files) == 0 || !layout.Extends(base.Layout) {
+	if len(base.Files) == 0 || len(files) == 0 || !layout.LooksLike(base.Layout) {
 		return e, nil
 	}
+	whole := e.Change
 	removed, added := t.NewWriter(ctx, layout), t.NewWriter(ctx, layout)
 	err := t.Diff(ctx, layout, base.Files, files, func(f column.Frame, gone bool) error {
 		if gone {
@@ -31,7 +32,10 @@ func (t *Table) Replace(ctx context.Context, base *State, layout Layout, files [
 	if err != nil {
 		removed.Discard()
 		added.Discard()
-		return nil, err
+		if _, misfit := errors.AsType[*MisfitError](err); !misfit {
+			return nil, err
+		}
+		e.Change = whole // an old number does not fit the new type
 	}
 	return e, nil
 }

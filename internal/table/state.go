@@ -17,8 +17,10 @@ type State struct {
 	Reshaped int64
 	// Changed is the latest version that changed rows.
 	Changed int64
-	Files   []*File
-	Rows    int64
+	// Lost is the latest version that removed rows.
+	Lost  int64
+	Files []*File
+	Rows  int64
 
 	Progress
 	Batches []*Batch // by id
@@ -67,6 +69,9 @@ func (s *State) apply(e *Entry) {
 	}
 	if !e.Change.Empty() {
 		s.Changed = e.Version
+	}
+	if len(e.Change.Removed) > 0 {
+		s.Lost = e.Version
 	}
 	s.Files = append(without(s.Files, e.Remove), e.Add...)
 	d := e.Dataset

@@ -49,7 +49,7 @@ func (u *Update) Finish(ctx context.Context) (*Entry, error) {
 	removed := u.removed
 	if few {
 		u.added.Discard() // it stored nothing, but holds a context
-		removed, added = cancelUnchanged(removed, added)
+		removed, added = column.Differences(removed, added)
 	}
 	e := &Entry{}
 	var merged []*File
@@ -86,24 +86,4 @@ func (u *Update) Finish(ctx context.Context) (*Entry, error) {
 		e.Add = slices.Concat(e.Add, e.Change.Added)
 	}
 	return e, nil
-}
-
-// cancelUnchanged drops the rows that are removed and added again just as they were.
-func cancelUnchanged(removed, added column.Frame) (column.Frame, column.Frame) {
-	if removed.Len == 0 || added.Len == 0 {
-		return removed, added
-	}
-	var keys column.Index
-	keys.Add(added.Key, added.Len) // keys are unique, so the numbers are the rows
-	twins := keys.Find(removed.Key, removed.Len)
-	unchanged := make([]bool, added.Len)
-	removed = removed.Where(func(row int) bool {
-		twin := int(twins[row])
-		if twin < 0 || column.CompareRows(removed.Columns, row, added.Columns, twin) != 0 {
-			return true
-		}
-		unchanged[twin] = true
-		return false
-	})
-	return removed, added.Where(func(row int) bool { return !unchanged[row] })
 }

@@ -19,12 +19,15 @@ const (
 // file ends where they stop ascending.
 type Writer struct {
 	packer *Packer
-	queue  *worker.Ordered[sortedGroup]
+	queue  *worker.Ordered[[]sortedGroup]
 	held   []column.Frame
 	rows   int
 	bytes  int
-	last   []byte // the key of the last row packed
-	wrote  bool
+	// scattered says that the held rows are far from sorted. Then a file's worth is gathered and
+	// sorted at once, since a reader keeps a row group of every overlapping file in memory.
+	scattered bool
+	last      []byte // the key of the last row packed
+	wrote     bool
 }
 
 type sortedGroup struct {
@@ -39,16 +42,8 @@ func (t *Table) NewWriter(ctx context.Context, layout Layout) *Writer {
 	return w
 }
 
-// Write adds rows that have every column and the key.
+// Write adds rows that have every column, and the key unless the table is a dataset.
 func (w *Writer) Write(f column.Frame) error {
-	size := f.Size()
-	if f.Len > 1 && (f.Len > 4*groupRows || size > 4*groupBytes) {
-		f = f.Sorted()
-		if err := w.Write(f.Slice(0, f.Len/2)); err != nil {
-			return err
-		}
-		return w.Write(f.Slice(f.Len/2, f.Len))
-	}
 	if f.Len == 0 {
 		return nil
 	}
@@ -57,11 +52,22 @@ func (w *Writer) Write(f column.Frame) error {
 		own.Append(f)
 		f = own
 	}
-	w.held, w.rows, w.bytes = append(w.held, f), w.rows+f.Len, w.bytes+size
-	if w.rows < groupRows && w.bytes < groupBytes {
+	w.scattered = w.scattered || descends(f)
+	w.held, w.rows, w.bytes = append(w.held, f), w.rows+f.Len, w.bytes+f.Size()
+	if w.rows < groupRows && w.bytes < groupBytes || w.scattered && w.rows < fileRows && w.bytes < 2*fileBytes {
 		return nil
 	}
 	return w.flush()
+}
+
+// descends tries a few of f's rows for one that is out of order.
+func descends(f column.Frame) bool {
+	for row, stride := 0, f.Len/16+1; row+stride < f.Len; row += stride {
+		if column.CompareRows(f.Key, row, f.Key, row+stride) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // takeBack returns and forgets all that was written, if none of it has been encoded yet.
@@ -75,24 +81,33 @@ func (w *Writer) takeBack() (column.Frame, bool) {
 }
 
 func (w *Writer) flush() error {
-	held := w.held
+	held, groups := w.held, max(w.rows/groupRows, w.bytes/groupBytes, 1)
 	if len(held) == 0 {
 		return nil
 	}
-	w.held, w.rows, w.bytes, w.wrote = nil, 0, 0, true
-	return w.queue.Submit(func() (sortedGroup, error) {
-		f := column.Concat(held).Sorted()
-		first, last := column.AppendKey(nil, f.Key, 0), column.AppendKey(nil, f.Key, f.Len-1)
-		return sortedGroup{parquet.EncodeGroup(f.Len, f.Vectors()), first, last}, nil
+	w.held, w.rows, w.bytes, w.scattered, w.wrote = nil, 0, 0, false, true
+	return w.queue.Submit(func() (encoded []sortedGroup, _ error) {
+		all := column.Concat(held).Sorted()
+		for from, size := 0, (all.Len+groups-1)/groups; from < all.Len; from += size {
+			f := all.Slice(from, min(from+size, all.Len))
+			first, last := column.AppendKey(nil, f.Key, 0), column.AppendKey(nil, f.Key, f.Len-1)
+			encoded = append(encoded, sortedGroup{parquet.EncodeGroup(f.Len, f.Vectors()), first, last})
+		}
+		return encoded, nil
 	})
 }
 
-func (w *Writer) pack(g sortedGroup) error {
-	if bytes.Compare(g.first, w.last) < 0 {
-		w.packer.Cut()
+func (w *Writer) pack(groups []sortedGroup) error {
+	for _, g := range groups {
+		if bytes.Compare(g.first, w.last) < 0 {
+			w.packer.Cut()
+		}
+		w.last = g.last
+		if err := w.packer.Add(g.Group, cutKey(g.first), cutKey(g.last)); err != nil {
+			return err
+		}
 	}
-	w.last = g.last
-	return w.packer.Add(g.Group, cutKey(g.first), cutKey(g.last))
+	return nil
 }
 
 // Finish returns the files once they are all durable.

@@ -1,0 +1,64 @@
+package dataset
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"sluice/internal/column"
+	"sluice/internal/table"
+)
+
+// Delivery is what a send_to step writes for some versions of its own table.
+type Delivery struct {
+	Sender string // names the step in the batches that it writes
+	Name   string // of those batches
+	// Table is the id of the step's table. Its versions after After, up to Through, are covered.
+	Table          string
+	After, Through int64
+	Columns        column.Schema
+
+	// Drop picks those of the sender's batches that are deleted. It may be nil.
+	Drop func(*table.Batch) bool
+	// Frozen are the files of a batch of archived rows.
+	Frozen []*table.File
+	// Batches has the files of each other batch. With Extend, the one joins that batch instead.
+	Batches [][]*table.File
+	Extend  int64
+}
+
+// Send commits a delivery together with the sender's position, so that it is made exactly once.
+// It returns ErrMoved if the position, or the batch to extend, is not as the sender saw it.
+func (d *Dataset) Send(ctx context.Context, delivery Delivery) error {
+	return d.commit(ctx, "send", func(c *draft) error {
+		extended := c.base.Batch(delivery.Extend)
+		if c.base.Sent[delivery.Table] != delivery.After || delivery.Extend != 0 && (extended == nil || extended.State != table.Active) {
+			return ErrMoved
+		}
+		c.Dataset.Sent[delivery.Table] = delivery.Through
+		if delivery.Drop != nil {
+			c.delete(slices.DeleteFunc(slices.Clone(c.base.Batches), func(b *table.Batch) bool {
+				return b.Sender != delivery.Sender || !delivery.Drop(b)
+			}))
+		}
+		parts := append([][]*table.File{delivery.Frozen}, delivery.Batches...)
+		files, err := c.admit(ctx, delivery.Columns, slices.Concat(parts...))
+		if err != nil {
+			return err
+		}
+		for i, part := range parts {
+			switch {
+			case len(part) == 0:
+			case extended != nil && i > 0:
+				c.fill(new(*extended), files[:len(part)])
+			default:
+				c.fill(c.newBatch(table.Batch{
+					Name: delivery.Name, Date: time.Now().UTC().Truncate(time.Microsecond), Source: FromView, State: table.Active,
+					Sender: delivery.Sender, Frozen: i == 0,
+				}), files[:len(part)])
+			}
+			files = files[len(part):]
+		}
+		return nil
+	})
+}

@@ -1,0 +1,80 @@
+package pipeline
+
+import "sluice/internal/column"
+
+// pairs gathers left rows of one frame with their right rows, and emits them joined.
+type pairs struct {
+	*joiner
+	left          column.Frame
+	lefts, rights []int32
+	repeats       bool // a left row comes twice
+	removed       bool
+	out           emitter
+	err           error
+}
+
+func (j *joiner) newPairs(left column.Frame, removed bool, out emitter) *pairs {
+	return &pairs{joiner: j, left: left, removed: removed, out: out, lefts: make([]int32, 0, left.Len), rights: make([]int32, 0, left.Len)}
+}
+
+func (p *pairs) add(left int, right int32) {
+	if j := p.joiner; j.keepRight && right >= 0 {
+		if alone := j.partners[right] == 0; right < j.rights.born && (alone || p.removed && j.partners[right] == 1) {
+			if _, noted := j.wasAlone[right]; !noted {
+				j.wasAlone[right] = alone
+			}
+		}
+		j.partners[right] += sign(p.removed)
+	}
+	if n := len(p.lefts); n > 0 && p.lefts[n-1] == int32(left) {
+		if p.repeats = true; n >= frameRows {
+			p.err = p.flush()
+		}
+	}
+	p.lefts, p.rights = append(p.lefts, int32(left)), append(p.rights, right)
+}
+
+func (p *pairs) flush() error {
+	lefts, rights := p.lefts, p.rights
+	if p.lefts, p.rights = nil, nil; p.err != nil || p.out == nil || len(lefts) == 0 {
+		return p.err
+	}
+	left := p.left
+	if p.repeats || len(lefts) < left.Len {
+		left = left.Take(lefts)
+	}
+	f, err := p.combine(p.step, left, p.joiner.rights.rows.Take(rights))
+	if err != nil {
+		return err
+	}
+	return p.out(f, p.removed)
+}
+
+// emitUnmatchedRights puts right the rows that came, went, or gained or lost their partners.
+func (j *joiner) emitUnmatchedRights(out emitter) error {
+	var removed, added []int32
+	for _, row := range j.rights.dying {
+		if _, noted := j.wasAlone[row]; !noted {
+			j.wasAlone[row] = j.partners[row] == 0
+		}
+	}
+	for row, was := range j.wasAlone {
+		if is := j.rights.inNew(row) && j.partners[row] == 0; was && !is {
+			removed = append(removed, row)
+		} else if is && !was {
+			added = append(added, row)
+		}
+	}
+	for row := j.rights.born; int(row) < j.rights.rows.Len; row++ {
+		if j.partners[row] == 0 {
+			added = append(added, row)
+		}
+	}
+	shape := func(right column.Frame) (column.Frame, error) {
+		return j.combine(j.step, j.step.inputs[0].nulls(right.Len), right)
+	}
+	if err := j.rights.emit(removed, true, shape, out); err != nil {
+		return err
+	}
+	return j.rights.emit(added, false, shape, out)
+}

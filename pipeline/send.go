@@ -1,0 +1,202 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"sluice/config"
+	"sluice/internal/column"
+	"sluice/internal/dataset"
+	"sluice/internal/table"
+)
+
+// sender follows the log of a send_to step's own table, and writes to the step's dataset. The
+// dataset's log keeps the position, so a crash on either side repeats nothing.
+type sender struct {
+	*view
+	ctx    context.Context
+	own    *table.Table
+	target *dataset.Dataset
+}
+
+// deliver sends what is due. It returns only retryable errors.
+func (v *view) deliver(ctx context.Context, own, target *table.Table) error {
+	s := sender{v, ctx, own, dataset.New(target)}
+	err := s.catchUp()
+	for errors.Is(err, dataset.ErrMoved) {
+		err = s.catchUp()
+	}
+	if err == nil {
+		v.unsent.Store(nil)
+	} else if !retryable(ctx, err) {
+		v.unsent.Store(new(stepLabel(v.sendAt, v.view.Steps[v.sendAt]) + ": " + v.send.Dataset.Value + " does not take the rows: " + err.Error()))
+		return nil
+	}
+	return err
+}
+
+func (s sender) position() int64 { return s.target.Head().Sent[s.id] }
+
+func (s sender) catchUp() error {
+	head := s.own.Head()
+	if s.position() > head.Version {
+		_, err := s.own.Refresh(s.ctx)
+		return err
+	}
+	// The first version is always sent, so that the dataset gets its columns.
+	for version := max(s.sent, s.position()) + 1; version <= head.Version; version++ {
+		e, err := s.own.Entry(s.ctx, version)
+		switch {
+		case err != nil:
+		case e.View.Arrivals > 0 || version == 1 && s.appends():
+			err = s.append(e)
+		case e.View.Retention && !e.Change.Empty():
+			err = s.mirror(version, true)
+		}
+		if err != nil {
+			return err
+		}
+		s.sent = version
+	}
+	if s.appends() || max(head.Changed, head.LaidOut) <= s.position() {
+		return nil
+	}
+	return s.mirror(head.Version, false)
+}
+
+func (s sender) delivery(at *table.State) dataset.Delivery {
+	return dataset.Delivery{Sender: s.name, Name: s.owner, Table: s.id, After: s.position(), Through: at.Version, Columns: at.Columns}
+}
+
+// append sends a version's whole output for each of its arrivals, or the rows that it added.
+func (s sender) append(e *table.Entry) error {
+	at, err := s.own.At(s.ctx, e.Version)
+	if err != nil {
+		return err
+	}
+	d := s.delivery(at)
+	for i := range e.View.Arrivals {
+		var files []*table.File
+		switch {
+		case s.send.Update == config.SendCombine:
+			files, err = s.copy(at.Layout, at.Files, nil)
+		case i == 0:
+			files, err = s.copyAdded(e, at)
+		}
+		if err != nil {
+			return err
+		}
+		d.Batches = append(d.Batches, files)
+	}
+	return s.commit(d)
+}
+
+func (s sender) copyAdded(e *table.Entry, at *table.State) ([]*table.File, error) {
+	if e.Layout == nil || len(e.Change.Removed) == 0 {
+		return s.copy(at.Layout, e.Change.Added, nil)
+	}
+	// When a column turns into text, every row counts as changed, but only some are new.
+	return s.write(at.Layout, func(write func(column.Frame) error) error {
+		return s.own.Diff(s.ctx, at.Layout, e.Change.Removed, e.Change.Added, func(f column.Frame, removed bool) error {
+			if removed {
+				return nil
+			}
+			return write(f)
+		})
+	})
+}
+
+// mirror makes the step's batch equal to a version, less the keys that an archive has frozen. With
+// freeze, it first freezes the keys that the version changed, as they were just before it.
+func (s sender) mirror(version int64, freeze bool) error {
+	at, err := s.own.At(s.ctx, version)
+	if err != nil {
+		return err
+	}
+	d := s.delivery(at)
+	var mirrored, frozen []*table.Batch
+	for _, b := range s.target.Head().Batches {
+		if b.Sender == s.name && b.Frozen && s.send.Update == config.SendArchive {
+			frozen = append(frozen, b)
+		} else if b.Sender == s.name {
+			mirrored = append(mirrored, b)
+		}
+	}
+	files, err := s.appended(d.After, at, mirrored)
+	if err != nil {
+		return err
+	}
+	if files != nil && !freeze {
+		d.Extend = mirrored[0].ID
+	} else {
+		files = at.Files
+		d.Drop = func(b *table.Batch) bool { return !b.Frozen || s.send.Update != config.SendArchive }
+	}
+	var keep func(column.Frame) column.Frame
+	if s.send.Update == config.SendArchive {
+		if d.Frozen, keep, err = s.archive(at, frozen, freeze); err != nil {
+			return err
+		}
+	}
+	if files, err = s.copy(at.Layout, files, keep); err != nil {
+		return err
+	}
+	d.Batches = [][]*table.File{files}
+	return s.commit(d)
+}
+
+// appended returns the files added since a version, if all that happened is that rows came at the
+// end, so that the one mirrored batch only has to grow.
+func (s sender) appended(since int64, at *table.State, mirrored []*table.Batch) (files []*table.File, err error) {
+	if len(mirrored) != 1 || mirrored[0].State != table.Active || since == 0 || at.Lost > since || at.LaidOut > since {
+		return nil, nil
+	}
+	entries, err := s.own.Entries(s.ctx, since-1, at.Version)
+	if err != nil || slices.ContainsFunc(entries, func(e *table.Entry) bool { return e.View.Definition != s.definition }) {
+		return nil, err
+	}
+	for _, e := range entries[1:] {
+		if e.View.Run.Full {
+			return nil, nil
+		}
+		files = append(files, e.Change.Added...)
+	}
+	fresh := table.Names(files)
+	if !table.Follows(files, slices.DeleteFunc(slices.Clone(at.Files), func(f *table.File) bool { return slices.Contains(fresh, f.Name) })) {
+		return nil, nil
+	}
+	return files, nil
+}
+
+// copy writes rows of the step's table, in order, as files of the dataset. keep may be nil.
+func (s sender) copy(layout table.Layout, files []*table.File, keep func(column.Frame) column.Frame) ([]*table.File, error) {
+	rows := s.own.Merge(files, table.Selection{Layout: layout}, nil)
+	defer rows.Close()
+	return s.write(layout, func(write func(column.Frame) error) error {
+		return rows.Each(s.ctx, func(f column.Frame) error {
+			if keep != nil {
+				f = keep(f)
+			}
+			return write(f)
+		})
+	})
+}
+
+func (s sender) write(layout table.Layout, produce func(write func(column.Frame) error) error) ([]*table.File, error) {
+	w := s.target.NewWriter(s.ctx, table.Layout{Columns: layout.Columns})
+	err := produce(func(f column.Frame) error { return w.Write(column.Frame{Len: f.Len, Columns: f.Columns}) })
+	if err != nil {
+		w.Discard()
+		return nil, err
+	}
+	return w.Finish()
+}
+
+func (s sender) commit(d dataset.Delivery) error {
+	err := s.target.Send(s.ctx, d)
+	if _, refused := errors.AsType[*dataset.Refusal](err); refused || errors.Is(err, dataset.ErrMoved) {
+		s.target.Discard(s.ctx, slices.Concat(append(d.Batches, d.Frozen)...))
+	}
+	return err
+}
