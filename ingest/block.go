@@ -20,7 +20,10 @@ const (
 )
 
 // maxBlockCells bounds a block's rows times its columns, which sparse JSON can make huge.
-const maxBlockCells = 2 << 20
+const (
+	maxBlockCells = 2 << 20
+	maxBlockRows  = 128 << 10
+)
 
 // chunk is a run of whole records. Reading it unescapes text in place.
 type chunk struct {

@@ -154,7 +154,7 @@ func (f *csvFormat) read(c chunk, _ *guess, scratch *scratch, emit func(block) e
 		return err
 	}
 	width := len(f.names)
-	stride := min(bytes.Count(c.data, []byte{f.newline})+1, maxBlockCells/width)
+	stride := min(bytes.Count(c.data, []byte{f.newline})+1, maxBlockCells/width, maxBlockRows)
 	scratch.cells = slices.Grow(scratch.cells[:0], stride*width)
 	cells := scratch.cells[:stride*width]
 	s := csvScanner{dialect: f.dialect, data: c.data, line: c.line}

@@ -3,6 +3,7 @@ package ingest
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"sync/atomic"
@@ -14,6 +15,7 @@ import (
 	"sluice/config"
 	"sluice/internal/bus"
 	"sluice/internal/dataset"
+	"sluice/internal/store"
 	"sluice/internal/table"
 	"sluice/internal/worker"
 )
@@ -25,12 +27,6 @@ const (
 	commitBurst      = 16
 )
 
-// Answers slow down once this much has been accepted and not landed, and stop at fullBacklog.
-const (
-	easyBacklog = 32 << 20
-	fullBacklog = 1 << 30
-)
-
 // Dataset takes rows for one dataset through its inbox, and lands them in the order of arrival.
 type Dataset struct {
 	*dataset.Dataset
@@ -39,8 +35,7 @@ type Dataset struct {
 	spool      string
 	definition atomic.Pointer[config.Dataset]
 	loop       *worker.Loop
-	// backlog is the bytes of requests that this process accepted and has not seen land.
-	backlog atomic.Int64
+	backlog    backlog
 	// unconformed says why the declared columns could not be applied.
 	unconformed atomic.Pointer[string]
 
@@ -61,7 +56,7 @@ func Start(ctx context.Context, t *table.Table, definition config.Dataset, opts 
 	d.definition.Store(&definition)
 	limiter := rate.NewLimiter(commitsPerSecond, commitBurst)
 	d.loop = worker.Start(ctx, d.drain, func() time.Duration {
-		if d.backlog.Load() > easyBacklog/4 {
+		if d.backlog.size() > easyBacklog/4 {
 			return 0
 		}
 		return min(limiter.Reserve().Delay(), time.Second/commitsPerSecond)
@@ -94,34 +89,28 @@ func (d *Dataset) Err() error {
 
 // Accept puts requests in the inbox. Once it returns nil they are on JetStream's disk.
 func (d *Dataset) Accept(ctx context.Context, requests *Requests) (bus.Position, error) {
-	backlog := d.backlog.Load()
-	if backlog > fullBacklog {
-		return bus.Position{}, bus.ErrFull
+	if err := d.backlog.admit(); err != nil {
+		return bus.Position{}, err
 	}
-	if over := backlog - easyBacklog; over > 0 {
-		time.Sleep(time.Duration(over * int64(time.Second) / fullBacklog))
-	}
-	size := int64(requests.Size())
-	d.backlog.Add(size)
 	at, err := d.publish(ctx, requests.data)
-	if err != nil {
-		d.settle(size)
+	if err == nil {
+		d.backlog.add(at, requests.Size())
 	}
 	return at, err
 }
 
-// settle takes bytes off the backlog, which never counted what an earlier process accepted.
-func (d *Dataset) settle(size int64) {
-	if left := d.backlog.Add(-size); left < 0 {
-		d.backlog.CompareAndSwap(left, 0)
-	}
+func (d *Dataset) replaces() bool { return d.definition.Load().UpdateMethod() == config.UpdateReplace }
+
+// Stage reads a file into the dataset's folder, ready for Deliver.
+func (d *Dataset) Stage(ctx context.Context, name string, file io.ReadSeeker) (*dataset.Staged, error) {
+	return stageFile(ctx, d.Table, name, file, d.replaces())
 }
 
 // Upload reads a file from a stream and returns its batch once that has landed or is held.
 func (d *Dataset) Upload(ctx context.Context, name string, stream io.Reader) (*table.Batch, error) {
 	file := &spool{stream: stream, folder: d.spool}
 	defer func() { go file.close() }() // freeing a large file takes a while
-	staged, err := StageFile(ctx, d.Table, name, file)
+	staged, err := d.Stage(ctx, name, file)
 	if err != nil {
 		return nil, err
 	}
@@ -140,8 +129,12 @@ func (d *Dataset) Deliver(ctx context.Context, staged *dataset.Staged) (*table.B
 	if err != nil {
 		return nil, err
 	}
-	if err := d.Sync(ctx); err != nil {
-		return nil, err
+	// The rows are accepted now. To give up during an outage would invite sending them twice.
+	for err = d.Sync(ctx); errors.Is(err, store.ErrUnavailable) || errors.Is(err, bus.ErrUnavailable); {
+		err = d.Sync(ctx)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the file was accepted and will land, so do not send it again: %w", err)
 	}
 	outcome, err := d.Outcome(ctx, dataset.Receipt{Stream: at.Stream, Seq: at.Seq})
 	if err == nil && outcome.Version == 0 {

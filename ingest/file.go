@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -28,7 +29,11 @@ var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // StageFile reads a CSV, JSON or NDJSON file into t's folder. It may rewind the file and read it again.
 func StageFile(ctx context.Context, t *table.Table, name string, file io.ReadSeeker) (*dataset.Staged, error) {
-	staged, err := stage(ctx, t, func(p *pass) error {
+	return stageFile(ctx, t, name, file, false)
+}
+
+func stageFile(ctx context.Context, t *table.Table, name string, file io.ReadSeeker, replace bool) (*dataset.Staged, error) {
+	staged, err := stage(ctx, t, replace, func(p *pass) error {
 		if _, err := file.Seek(0, io.SeekStart); err != nil {
 			return err
 		}
@@ -40,6 +45,8 @@ func StageFile(ctx context.Context, t *table.Table, name string, file io.ReadSee
 	}
 	return staged, err
 }
+
+var markup = regexp.MustCompile(`^<(?i:!doctype|html|\?xml)\b`)
 
 // chunker cuts a file into chunks.
 type chunker struct {
@@ -115,6 +122,9 @@ func (c *chunker) chooseFormat(p *pass, name string) (format, error) {
 	if bytes.IndexByte(text[:min(len(text), 512)], 0) >= 0 {
 		return nil, refuseAt(1, "the file is not text; save it as CSV, JSON or NDJSON with the encoding UTF-8, uncompressed")
 	}
+	if markup.Match(text) {
+		return nil, refuseAt(1, "the file is HTML or XML, perhaps an error page saved in place of the data; it must be CSV, JSON or NDJSON")
+	}
 	array := bytes.HasPrefix(text, []byte("["))
 	switch strings.ToLower(path.Ext(name)) {
 	case ".json", ".ndjson", ".jsonl":
@@ -135,5 +145,5 @@ func (c *chunker) chooseFormat(p *pass, name string) (format, error) {
 	}
 	p.warn(start.warnings...)
 	c.data, c.line, c.newline = c.data[:copy(c.data, c.data[start.offset:])], start.line, start.format.newline
-	return start.format, p.collect([]typedBlock{{fields: named}})
+	return start.format, p.collect(typedBlock{fields: named})
 }

@@ -1,9 +1,11 @@
 package ingest
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"sluice/internal/column"
 	"sluice/internal/table"
@@ -58,6 +60,10 @@ func (g *guess) infer(b block, c *blockColumn) (v *column.Vector, warning string
 	f, declared := g.lookUp(c.name)
 	v, cause := column.Cells{Data: b.data, Cells: c.cells, Declared: declared}.Infer(f.Type)
 	if v == nil {
+		if _, err := strconv.ParseFloat(string(c.cells[cause].In(b.data)), 64); f.Type.IsNumber() && (err == nil || errors.Is(err, strconv.ErrRange)) {
+			return nil, "", refuseAt(b.lines[cause], "column %q is declared as number, but no number type holds %.60s and its other values with every digit",
+				f.Name, c.cells[cause].In(b.data))
+		}
 		return nil, "", refuseAt(b.lines[cause], "column %q is declared as %s, but the value is %.60q", f.Name, f.Type.Name(), c.cells[cause].In(b.data))
 	}
 	if cause >= 0 && v.Type.Kind == column.Text && f.Type.Kind != column.Null {

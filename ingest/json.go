@@ -3,6 +3,7 @@ package ingest
 import (
 	"bytes"
 	"cmp"
+	"slices"
 	"strconv"
 
 	"sluice/internal/column"
@@ -99,7 +100,8 @@ func (f jsonFormat) read(c chunk, known *guess, scratch *scratch, emit func(bloc
 		if !r.object(&r.root, 0) {
 			return false
 		}
-		if r.block.lines = append(r.block.lines, line); len(r.block.lines)*len(r.block.columns) >= maxBlockCells {
+		r.block.lines = append(r.block.lines, line)
+		if rows := len(r.block.lines); rows == maxBlockRows || rows*len(r.block.columns) >= maxBlockCells {
 			r.err = r.flush(emit)
 		}
 		return r.err == nil
@@ -127,10 +129,12 @@ func (f jsonFormat) read(c chunk, known *guess, scratch *scratch, emit func(bloc
 }
 
 func (r *jsonRows) flush(emit func(block) error) error {
-	for _, c := range r.block.columns {
-		c.padTo(len(r.block.lines))
+	b := r.block
+	b.columns = slices.DeleteFunc(slices.Clone(b.columns), func(c *blockColumn) bool { return len(c.cells) == 0 })
+	for _, c := range b.columns {
+		c.padTo(len(b.lines))
 	}
-	err := emit(r.block)
+	err := emit(b)
 	r.block.lines = r.block.lines[:0]
 	for _, c := range r.columns {
 		c.cells, c.clashRow = c.cells[:0], -1

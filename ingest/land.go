@@ -41,6 +41,7 @@ func (d *Dataset) drain(ctx context.Context) (err error) {
 			return err
 		}
 		at := bus.Position{Stream: end.Stream, Seq: head.Inbox[end.Stream]}
+		d.backlog.settle(at)
 		messages, err := d.readRun(ctx, at, end, head, definition)
 		if err != nil {
 			return err
@@ -126,9 +127,6 @@ func (d *Dataset) land(ctx context.Context, at bus.Position, run []message, defi
 		return err
 	}
 	for _, m := range run {
-		if m.staged == nil {
-			d.settle(int64(len(m.Data)))
-		}
 		if m.object != "" {
 			_ = d.Store().Delete(ctx, d.Key(m.object)) // if it stays, it is only litter
 		}

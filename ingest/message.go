@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"time"
 
-	"sluice/config"
 	"sluice/internal/bus"
 	"sluice/internal/dataset"
+	"sluice/internal/store"
 	"sluice/internal/table"
 )
 
@@ -67,7 +67,7 @@ type message struct {
 
 // publish puts a message in the inbox, by reference if it has to.
 func (d *Dataset) publish(ctx context.Context, data []byte) (bus.Position, error) {
-	if d.definition.Load().UpdateMethod() == config.UpdateReplace {
+	if d.replaces() {
 		data[1] = methodReplace
 	}
 	if len(data) > d.bus.MaxMessage() {
@@ -86,7 +86,9 @@ func (d *Dataset) decode(ctx context.Context, raw bus.Message) (m message, err e
 	m.Message = raw
 	if len(m.Data) > 0 && m.Data[0] == kindReference {
 		m.object = string(m.Data[1:])
-		if m.Data, err = d.Store().Get(ctx, d.Key(m.object)); err != nil {
+		if data, err := d.Store().Get(ctx, d.Key(m.object)); err == nil {
+			m.Data = data
+		} else if !errors.Is(err, store.ErrNotFound) {
 			return m, fmt.Errorf("read inbox message %d: %w", m.Seq, err)
 		}
 	}

@@ -49,7 +49,7 @@ func (d *Dataset) landRequests(ctx context.Context, a dataset.Arrival, run []mes
 
 func (d *Dataset) landTogether(ctx context.Context, a dataset.Arrival, requests []request) error {
 	if len(requests) > 0 {
-		staged, err := stage(ctx, d.Table, func(p *pass) error { return submitRequests(p, requests) })
+		staged, err := stage(ctx, d.Table, a.Replace, func(p *pass) error { return submitRequests(p, requests) })
 		if err != nil {
 			return err
 		}
@@ -80,14 +80,14 @@ func submitRequests(p *pass, requests []request) error {
 
 // screen tries each request in turn, holds those that are refused and returns the rest.
 func (d *Dataset) screen(ctx context.Context, a *dataset.Arrival, requests []request) (good []request, err error) {
-	known := newGuess(d.Head().Layout)
+	known := newGuess(dataset.Expected(d.Head().Layout, a.Replace))
 	for _, r := range requests {
 		next, err := try(r, known)
 		var refusal *dataset.Refusal
 		if errors.As(err, &refusal) {
 			err = d.hold(ctx, a, r, refusal)
-		} else {
-			good, known = append(good, r), next
+		} else if good = append(good, r); !a.Replace {
+			known = next
 		}
 		if err != nil {
 			return nil, err

@@ -19,8 +19,8 @@ type source func(p *pass) error
 // stage reads a source into Parquet files in t's folder. Blocks are encoded under the types known
 // so far; if a later value disproves one, the rest is read only for its types, and then all again.
 // So the result does not depend on where chunks end, and text keeps its spelling.
-func stage(ctx context.Context, t *table.Table, read source) (*dataset.Staged, error) {
-	known := newGuess(t.Head().Layout)
+func stage(ctx context.Context, t *table.Table, replace bool, read source) (*dataset.Staged, error) {
+	known := newGuess(dataset.Expected(t.Head().Layout, replace))
 	var warnings []string
 	for {
 		p := &pass{known: known, warnings: warnings, stored: map[int]bool{}, packer: t.NewPacker(ctx, table.Layout{})}
@@ -43,11 +43,13 @@ func stage(ctx context.Context, t *table.Table, read source) (*dataset.Staged, e
 
 // pass is one reading of a source.
 type pass struct {
-	known    *guess
-	warnings []string
-	packer   *table.Packer
-	queue    *worker.Ordered[[]typedBlock]
-	failed   error // the first fault in a chunk
+	known     *guess
+	warnings  []string
+	packer    *table.Packer
+	queue     *worker.Ordered[*reading]
+	readers   sync.WaitGroup
+	abandoned chan struct{}
+	failed    error // the first fault in a chunk
 	// stored marks the columns of which values have been packed.
 	stored map[int]bool
 	// wrong says that what was packed is of no use.
@@ -63,31 +65,61 @@ type typedBlock struct {
 }
 
 func (p *pass) run(read source) ([]*table.File, error) {
-	p.queue = worker.NewOrdered(p.collect)
+	p.abandoned, p.queue = make(chan struct{}), worker.NewOrdered(func(r *reading) error {
+		for b := range r.blocks {
+			if err := p.collect(b); err != nil {
+				return err
+			}
+		}
+		return r.err
+	})
+	defer p.readers.Wait()
 	defer p.queue.Abandon()
+	defer close(p.abandoned)
 	err := read(p)
 	// A fault in an earlier chunk is the one to report: it may be the cause of a later one.
-	if earlier := p.queue.Finish(); earlier != nil || err != nil {
-		return nil, cmp.Or(p.failed, earlier, err)
+	if p.failed == nil {
+		p.failed = p.queue.Finish()
+	}
+	if err = cmp.Or(p.failed, err); err != nil {
+		return nil, err
 	}
 	return p.packer.Finish()
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
+// reading is a chunk's blocks as they come. Sparse rows make many, so they are not all held.
+type reading struct {
+	blocks chan typedBlock
+	err    error // set before blocks is closed
+}
+
 // submit reads a chunk on another core, and calls done when its bytes are no longer needed.
 func (p *pass) submit(f format, c chunk, done func()) error {
-	known, encode := p.known, !p.wrong
-	p.failed = p.queue.Submit(func() (blocks []typedBlock, err error) {
+	known, encode, r := p.known, !p.wrong, &reading{blocks: make(chan typedBlock, 4)}
+	read := func() {
+		defer close(r.blocks)
+		defer worker.Recover(&r.err)
 		defer done()
 		s := scratches.Get().(*scratch)
 		defer scratches.Put(s)
-		err = f.read(c, known, s, func(b block) error {
+		r.err = f.read(c, known, s, func(b block) error {
 			typed, err := typeBlock(b, known, encode)
-			known, blocks = known.with(typed.fields), append(blocks, typed)
-			return err
+			if known = known.with(typed.fields); err != nil {
+				return err
+			}
+			select {
+			case r.blocks <- typed:
+				return nil
+			case <-p.abandoned:
+				return context.Canceled
+			}
 		})
-		return blocks, err
+	}
+	p.failed = p.queue.Submit(func() (*reading, error) {
+		p.readers.Go(read)
+		return r, nil
 	})
 	if p.failed == nil && c.first && !c.last {
 		p.failed = p.queue.Finish() // so that the chunks after it start from its types
@@ -113,25 +145,20 @@ func typeBlock(b block, known *guess, encode bool) (typedBlock, error) {
 	return typed, nil
 }
 
-func (p *pass) collect(blocks []typedBlock) error {
-	for _, b := range blocks {
-		before := p.known
-		if p.known = p.known.with(b.fields); len(p.known.columns) > dataset.MaxColumns {
-			return dataset.ErrTooManyColumns
-		}
-		if p.known != before {
-			p.warn(b.warnings...)
-			for at, f := range before.columns {
-				now := p.known.columns[at].Type
-				p.wrong = p.wrong || p.stored[at] && now != f.Type
-				p.typedLate = p.typedLate || p.packed && now != f.Type
-			}
-		}
-		if err := p.pack(b); err != nil {
-			return err
+func (p *pass) collect(b typedBlock) error {
+	before := p.known
+	if p.known = p.known.with(b.fields); len(p.known.columns) > dataset.MaxColumns {
+		return dataset.ErrTooManyColumns
+	}
+	if p.known != before {
+		p.warn(b.warnings...)
+		for at, f := range before.columns {
+			now := p.known.columns[at].Type
+			p.wrong = p.wrong || p.stored[at] && now != f.Type
+			p.typedLate = p.typedLate || p.packed && now != f.Type
 		}
 	}
-	return nil
+	return p.pack(b)
 }
 
 func (p *pass) pack(b typedBlock) error {

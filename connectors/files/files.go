@@ -35,7 +35,12 @@ type Source struct {
 
 	mu sync.Mutex
 	// checked spares reading a file whose size and time are as they were.
-	checked map[string]stamp
+	checked map[string]checked
+}
+
+type checked struct {
+	stamp
+	fingerprint string
 }
 
 type stamp struct{ size, modified int64 }
@@ -64,7 +69,7 @@ func (s *Source) Pull(ctx context.Context, connection config.Connection, source 
 		if source.IsPattern() && passedOver(root, name) {
 			continue
 		}
-		b, err := s.pull(ctx, root, name)
+		b, err := s.pull(ctx, root, name, !source.IsPattern())
 		if err != nil {
 			return batches, fmt.Errorf("%s: %w", name, err)
 		}
@@ -77,16 +82,17 @@ func (s *Source) Pull(ctx context.Context, connection config.Connection, source 
 
 var literal = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
 
-// passedOver reports whether a match is a folder, hidden, or named as still being written.
+// passedOver reports whether a match is a folder, empty, hidden, or named as still being written.
 func passedOver(root *os.Root, name string) bool {
 	info, err := root.Stat(name)
 	ending := path.Ext(name)
-	return err == nil && info.IsDir() || strings.HasPrefix(path.Base(name), ".") || ending == ".part" || ending == ".tmp"
+	return err == nil && (info.IsDir() || info.Size() == 0) || strings.HasPrefix(path.Base(name), ".") || ending == ".part" || ending == ".tmp"
 }
 
-func (s *Source) pull(ctx context.Context, root *os.Root, name string) (*table.Batch, error) {
+func (s *Source) pull(ctx context.Context, root *os.Root, name string, sole bool) (*table.Batch, error) {
 	before, err := s.stamp(root, name)
-	if was, ok := s.checked[name]; err != nil || ok && was == before {
+	read := s.Dataset.Head().Read[name]
+	if err != nil || s.checked[name] == (checked{before, read}) {
 		return nil, err
 	}
 	file, err := root.Open(name)
@@ -98,29 +104,27 @@ func (s *Source) pull(ctx context.Context, root *os.Root, name string) (*table.B
 	if _, err := io.Copy(hash, file); err != nil {
 		return nil, err
 	}
-	var batch *table.Batch
-	if fingerprint := fmt.Sprintf("%x", hash.Sum128().Bytes()); fingerprint != s.Dataset.Head().Read[name] {
-		staged, err := ingest.StageFile(ctx, s.Dataset.Table, name, file)
-		if err != nil {
-			return nil, err
-		}
-		if after, err := s.stamp(root, name); err != nil || after != before {
-			s.Dataset.Discard(ctx, staged.Files)
-			return nil, errors.New("the file changed while it was read; refresh again once it is whole")
-		}
-		staged.Source, staged.Fingerprint = dataset.FromFile, fingerprint
-		if batch, err = s.Dataset.Deliver(ctx, staged); err != nil {
-			return nil, err
-		}
-	}
-	if s.checked == nil {
-		s.checked = map[string]stamp{}
-	}
+	fingerprint := fmt.Sprintf("%x", hash.Sum128().Bytes())
 	// A file can be written again within the clock's tick, so only an older one is taken on trust.
 	if time.Since(time.Unix(0, before.modified)) > 2*time.Second {
-		s.checked[name] = before
+		if s.checked == nil {
+			s.checked = map[string]checked{}
+		}
+		s.checked[name] = checked{before, fingerprint}
 	}
-	return batch, nil
+	if fingerprint == read {
+		return nil, nil
+	}
+	staged, err := s.Dataset.Stage(ctx, name, file)
+	if err != nil {
+		return nil, err
+	}
+	if after, err := s.stamp(root, name); err != nil || after != before {
+		s.Dataset.Discard(ctx, staged.Files)
+		return nil, errors.New("the file changed while it was read; refresh again once it is whole")
+	}
+	staged.Source, staged.Fingerprint, staged.Sole = dataset.FromFile, fingerprint, sole
+	return s.Dataset.Deliver(ctx, staged)
 }
 
 func (s *Source) stamp(root *os.Root, name string) (stamp, error) {

@@ -10,7 +10,7 @@ import (
 var jsonContent = []string{"application/json"}
 
 func (a *API) hook(w http.ResponseWriter, r *http.Request, key string) error {
-	hook := a.service.Hook(key)
+	hook := a.service.Hook(r.Context(), key)
 	if hook == nil {
 		return problem(http.StatusNotFound, "there is no webhook at this URL")
 	}

@@ -1,6 +1,9 @@
 package column
 
-import "slices"
+import (
+	"slices"
+	"sync/atomic"
+)
 
 // Vector is a run of values of one type. Once handed on it is never changed, so vectors share
 // their slices freely; only the owner of one that began as New may append to it.
@@ -22,6 +25,8 @@ type Vector struct {
 	Data    []byte
 	Offsets []int
 	Codes   []int32
+
+	void bool // see Void
 }
 
 // New returns an empty vector to append to.
@@ -44,6 +49,28 @@ func AllNull(t Type, n int) *Vector {
 	default:
 		v.Ints = make([]int64, n)
 	}
+	return v
+}
+
+// voids are the longest vectors of nulls made so far: of integers, doubles and byte strings.
+var voids [3]atomic.Pointer[Vector]
+
+// Void is AllNull in memory that is shared, and so must never be written to. A wide table that is
+// mostly empty would otherwise cost as much to read as a full one.
+func Void(t Type, n int) *Vector {
+	shared := &voids[0]
+	if t.IsBytes() {
+		shared = &voids[2]
+	} else if t.Kind == Double {
+		shared = &voids[1]
+	}
+	longest := shared.Load()
+	if longest == nil || longest.Len < n {
+		longest = AllNull(t, n)
+		shared.Store(longest)
+	}
+	v := longest.Slice(0, n)
+	v.Type, v.void = t, true
 	return v
 }
 
@@ -89,7 +116,7 @@ func (v *Vector) Size() int {
 // Slice returns rows from up to to, without copying.
 func (v *Vector) Slice(from, to int) *Vector {
 	out := &Vector{
-		Type: v.Type, Len: to - from, Data: slices.Clip(v.Data), Offsets: v.Offsets,
+		Type: v.Type, Len: to - from, Data: slices.Clip(v.Data), Offsets: v.Offsets, void: v.void,
 		Nulls: cut(v.Nulls, from, to), Ints: cut(v.Ints, from, to), High: cut(v.High, from, to),
 		Floats: cut(v.Floats, from, to), Codes: cut(v.Codes, from, to),
 	}
@@ -109,6 +136,9 @@ func cut[T any](s []T, from, to int) []T {
 // Take returns the given rows, in that order; -1 gives a null. It may keep rows, which must not
 // change afterwards. Byte strings are not copied.
 func (v *Vector) Take(rows []int32) *Vector {
+	if v.void {
+		return Void(v.Type, len(rows))
+	}
 	if v.Len == 0 || len(rows) == 0 {
 		return AllNull(v.Type, len(rows))
 	}

@@ -41,6 +41,20 @@ func Declare(layout table.Layout, declared []config.Column) table.Layout {
 	return out
 }
 
+// Expected returns the columns that an arrival is read against. One that replaces all rows owes
+// nothing to the values that once made a column text.
+func Expected(layout table.Layout, replace bool) table.Layout {
+	if replace {
+		layout.Columns = slices.Clone(layout.Columns)
+		for i, f := range layout.Columns {
+			if f.Type.Kind == column.Text && !slices.Contains(layout.Declared, column.Fold(f.Name)) {
+				layout.Columns[i].Type = column.Type{}
+			}
+		}
+	}
+	return layout
+}
+
 // Conform gives the dataset its declared columns, converting stored values where a type changes.
 func (d *Dataset) Conform(ctx context.Context, declared []config.Column) error {
 	return d.commit(ctx, "columns", func(c *draft) error {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 
+	"sluice/internal/store"
 	"sluice/internal/table"
 )
 
@@ -36,6 +37,12 @@ type draft struct {
 // errNothing ends a draft that would change nothing.
 var errNothing = errors.New("nothing to commit")
 
+// lasting reports whether an error from reading the table will come again, and says nothing else.
+func lasting(err error) bool {
+	_, noBatch := errors.AsType[NoBatchError](err)
+	return !noBatch && !errors.Is(err, errNothing) && !errors.Is(err, ErrMoved) && !errors.Is(err, store.ErrUnavailable)
+}
+
 // commit builds an entry on the head and writes it, again if another writer came first.
 func (d *Dataset) commit(ctx context.Context, action string, build func(*draft) error) error {
 	d.Writing.Lock()
@@ -48,6 +55,10 @@ func (d *Dataset) commit(ctx context.Context, action string, build func(*draft) 
 		maps.Copy(progress.Sent, base.Sent)
 		e := &table.Entry{Action: action, Layout: &layout, Dataset: &table.DatasetEntry{Progress: progress}}
 		err := build(&draft{Entry: e, table: d.Table, base: base, live: base.Files})
+		if err != nil && ctx.Err() == nil && lasting(err) {
+			// Such as a damaged file that a wider type would rewrite. It must not block what comes next.
+			return &Refusal{err.Error()}
+		}
 		if err == nil {
 			err = d.Commit(ctx, base, e)
 		}

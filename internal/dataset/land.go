@@ -29,6 +29,8 @@ type Staged struct {
 	// Fingerprint is set for a source's file, whose path is Name. The same one lands only once,
 	// and another replaces its batch.
 	Fingerprint string `json:"fingerprint,omitempty"`
+	// Sole says that the source names only this file, so any that it named before count as unread.
+	Sole bool `json:"sole,omitempty"`
 }
 
 // Arrival is what a run of inbox messages brought.
@@ -71,13 +73,20 @@ func (d *Dataset) Land(ctx context.Context, a Arrival) error {
 func (c *draft) land(ctx context.Context, a Arrival) error {
 	rows := a.Rows
 	if rows.Fingerprint != "" {
-		c.Dataset.Read = map[string]string{rows.Name: rows.Fingerprint}
+		c.Dataset.Read, c.Dataset.Unread = map[string]string{rows.Name: rows.Fingerprint}, rows.Sole && a.Replace
 	}
 	if a.Replace || rows.Fingerprint != "" {
 		c.delete(slices.DeleteFunc(slices.Clone(c.base.Batches), func(b *table.Batch) bool {
 			return b.State == table.Pending || !a.Replace && (b.Source != FromFile || b.Name != rows.Name)
 		}))
 	}
+	expected, staged := Expected(*c.Layout, a.Replace), rows.Columns.Positions()
+	for i, f := range expected.Columns {
+		if at, ok := staged[column.Fold(f.Name)]; a.Replace && (!ok || rows.Columns[at].Type.Kind == column.Null) {
+			expected.Columns[i] = c.Layout.Columns[i] // with no value to go by, it stays as it is
+		}
+	}
+	*c.Layout = expected
 	files, err := c.admit(ctx, rows.Columns, rows.Files)
 	if err != nil {
 		return err

@@ -64,7 +64,7 @@ func Assemble(schema column.Schema, groups []Group) []byte {
 			if i < len(g.Chunks) && !g.Chunks[i].Empty() {
 				c = g.Chunks[i]
 			} else if c = nulls[f.Type]; c.pages == nil {
-				c = Encode(column.AllNull(f.Type, g.Rows))
+				c = Encode(column.Void(f.Type, g.Rows))
 				nulls[f.Type] = c
 			}
 			if c.Type != f.Type {

@@ -16,6 +16,7 @@ import (
 	"sluice/internal/deliver"
 	"sluice/internal/table"
 	"sluice/internal/wire"
+	"sluice/internal/worker"
 	"sluice/webhook"
 )
 
@@ -126,7 +127,10 @@ func (s *Service) configure(ctx context.Context) error {
 	s.configuring.Lock()
 	defer s.configuring.Unlock()
 	old, c := s.running.Load(), s.catalog.Head()
-	if old.catalog.Version == c.Version || s.ctx.Err() != nil {
+	if s.ctx.Err() != nil {
+		return worker.ErrStopped
+	}
+	if old.catalog.Version == c.Version {
 		return nil
 	}
 	// All that can fail comes before anything starts.

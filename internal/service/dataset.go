@@ -36,7 +36,7 @@ func (s *Service) startDataset(name string, t *table.Table, definition config.Da
 	d.Dataset = ingest.Start(s.ctx, t, definition, ingest.Options{Bus: s.bus, Log: log, Spool: s.local("spool")})
 	d.hook = webhook.New(d.Dataset)
 	d.source = &files.Source{Folder: s.settings.FilesFolder(), Private: s.settings.Data, Dataset: d.Dataset}
-	d.due.Store(definition.Source != nil)
+	d.due.Store(definition.Source != nil && d.source.Folder != "")
 	d.pulls = worker.Start(s.ctx, func(ctx context.Context) error {
 		if d.due.Swap(false) {
 			if _, err := d.Pull(ctx); err != nil && ctx.Err() == nil {

@@ -23,7 +23,12 @@ func (e NotFound) Error() string { return string(e) }
 func (s *Service) Tables() []*Table { return s.running.Load().tables }
 
 // Hook returns the webhook with that key, or nil.
-func (s *Service) Hook(key string) *webhook.Hook { return s.running.Load().hooks[key] }
+func (s *Service) Hook(ctx context.Context, key string) *webhook.Hook {
+	if s.running.Load().hooks[key] == nil && s.unknownHooks.Allow() {
+		_ = s.refresh(ctx) // another process may just have defined it; if this fails, the sweep says so
+	}
+	return s.running.Load().hooks[key]
+}
 
 // Table returns the table with that name, at the store's newest version.
 func (s *Service) Table(ctx context.Context, name string) (*Table, error) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"go.uber.org/zap"
+	"golang.org/x/time/rate"
 
 	"sluice/config"
 	"sluice/internal/bus"
@@ -46,6 +47,9 @@ type Service struct {
 	cancel   context.CancelFunc
 	sweeping sync.WaitGroup
 
+	// unknownHooks keeps requests without a key from making work for the store.
+	unknownHooks *rate.Limiter
+
 	configuring sync.Mutex
 	running     atomic.Pointer[running]
 	commits     atomic.Pointer[chan struct{}]
@@ -53,7 +57,7 @@ type Service struct {
 
 // Open starts a service. Close must be called.
 func Open(ctx context.Context, settings config.Settings, log *zap.Logger) (_ *Service, err error) {
-	s := &Service{settings: settings, log: log}
+	s := &Service{settings: settings, log: log, unknownHooks: rate.NewLimiter(5, 5)}
 	s.ctx, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	s.running.Store(&running{catalog: &catalog.Snapshot{}})
 	s.commits.Store(new(make(chan struct{})))

@@ -60,6 +60,7 @@ type DatasetEntry struct {
 	Unpark  []string          `json:"unpark,omitempty"`
 	Landed  int64             `json:"landed,omitempty"` // the batch that took the inbox's rows
 	Read    map[string]string `json:"read,omitempty"`   // source files read: path and fingerprint
+	Unread  bool              `json:"unread,omitempty"` // all others count as not read
 }
 
 // Progress is how far a dataset has come. Each of its entries has it whole.

@@ -182,7 +182,7 @@ func (r *reader) vector(group, c int) (*column.Vector, error) {
 	field := r.stored[c]
 	chunk, err := r.chunk(group, c)
 	if err != nil || chunk.Empty() {
-		return column.AllNull(field.Type, r.Rows(group)), err
+		return column.Void(field.Type, r.Rows(group)), err
 	}
 	v, err := chunk.Decode()
 	if err != nil {

@@ -80,6 +80,9 @@ func (s *State) apply(e *Entry) {
 	}
 	s.Progress = d.Progress
 	s.Parked = append(without(s.Parked, d.Unpark), d.Park...)
+	if d.Unread {
+		clear(s.Read)
+	}
 	maps.Copy(s.Read, d.Read)
 	if len(d.Deleted) > 0 {
 		deleted := setOf(d.Deleted)

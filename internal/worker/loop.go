@@ -15,6 +15,7 @@ var ErrStopped = errors.New("sluice is shutting down")
 const (
 	firstRetry = 50 * time.Millisecond
 	lastRetry  = 5 * time.Second
+	patience   = 30 * time.Second
 )
 
 // Loop runs a pass whenever it has been woken, one at a time. A pass that fails is tried again.
@@ -26,8 +27,13 @@ type Loop struct {
 	done   chan struct{}
 
 	mu      sync.Mutex
-	waiting []chan struct{}
+	waiting []waiter
 	err     error
+}
+
+type waiter struct {
+	since  time.Time
+	result chan error
 }
 
 // Start runs the first pass at once. If pace is not nil, it says how long to put off each pass
@@ -43,20 +49,21 @@ func Start(ctx context.Context, pass func(context.Context) error, pace func() ti
 // Wake makes sure that a pass starts after this call.
 func (l *Loop) Wake() { signal(l.wake) }
 
-// Sync waits until a pass that started after this call has succeeded.
+// Sync waits until a pass that started after this call has succeeded. If passes keep failing for
+// longer than patience, it returns the latest error.
 func (l *Loop) Sync(ctx context.Context) error {
-	passed := make(chan struct{})
+	w := waiter{time.Now(), make(chan error, 1)}
 	l.mu.Lock()
-	l.waiting = append(l.waiting, passed)
+	l.waiting = append(l.waiting, w)
 	signal(l.hurry)
 	l.mu.Unlock()
 	select {
-	case <-passed:
-		return nil
+	case err := <-w.result:
+		return err
 	case <-l.done:
 		select {
-		case <-passed:
-			return nil
+		case err := <-w.result:
+			return err
 		default:
 			return ErrStopped
 		}
@@ -107,11 +114,9 @@ func (l *Loop) once(ctx context.Context) error {
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.err = err; err == nil {
-		for _, passed := range l.waiting[:served] {
-			close(passed)
-		}
-		l.waiting = l.waiting[served:]
+	for l.err = err; served > 0 && (err == nil || ctx.Err() == nil && time.Since(l.waiting[0].since) > patience); served-- {
+		l.waiting[0].result <- err
+		l.waiting = l.waiting[1:]
 	}
 	return err
 }
