@@ -32,8 +32,8 @@ func TestTinySize(t *testing.T) {
 			if err := run(ctx, []string{b.name, "-size", "0.002", "-runs", "1", "-binary", binary, "-dir", dir}, &out); err != nil {
 				t.Fatal(err)
 			}
-			if !strings.Contains(out.String(), "ratio") {
-				t.Errorf("no ratio in:\n%s", &out)
+			if !strings.Contains(out.String(), " bar ") {
+				t.Errorf("no figure against its bar in:\n%s", &out)
 			}
 		})
 	}

@@ -63,7 +63,7 @@ func (l *lab) try(ctx context.Context, b benchmark, runs int) (found *report, er
 		return t.report, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(t.dir)) }()
-	if t.sluice, err = testserver.Start(l.binary, testserver.Options{Dir: t.path("data")}); err != nil {
+	if t.sluice, err = testserver.Start(l.binary, testserver.Options{Dir: t.path("data"), Args: b.flags}); err != nil {
 		return t.report, err
 	}
 	if err := b.measure(ctx, t); err != nil {

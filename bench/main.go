@@ -23,12 +23,15 @@ type benchmark struct {
 	name    string
 	runs    int // by default, after one to warm up
 	measure func(context.Context, *trial) error
+	flags   []string // of the server
 }
 
 var benchmarks = []benchmark{
-	{"hook", 3, measureHook},
-	{"csv", 5, measureCSV},
-	{"fresh", 20, measureFresh},
+	{"hook", 3, measureHook, nil},
+	{"csv", 5, measureCSV, nil},
+	{"fresh", 20, measureFresh, nil},
+	{"steps", 9, measureSteps, nil},
+	{"spill", 1, measureSpill, []string{"--memory", fmt.Sprint(spillMemory, "MB")}},
 }
 
 func main() {

@@ -41,7 +41,7 @@ func (r *report) String() string {
 	var text strings.Builder
 	text.WriteString(r.work + "\n")
 	for _, l := range r.lines {
-		text.WriteString(strings.TrimRight(fmt.Sprintf("  %-14s%-14s %s", l.label, l.value, l.verdict), " ") + "\n")
+		text.WriteString(strings.TrimRight(fmt.Sprintf("  %-18s%-18s %s", l.label, l.value, l.verdict), " ") + "\n")
 	}
 	return text.String()
 }

@@ -58,6 +58,7 @@ func Assemble(schema column.Schema, groups []Group) []byte {
 	file := append(make([]byte, 0, size), magic...)
 	for ordinal, g := range groups {
 		group := format.RowGroup{NumRows: int64(g.Rows), FileOffset: int64(len(file)), Ordinal: int16(ordinal)}
+		group.Columns = make([]format.ColumnChunk, 0, len(schema))
 		nulls := map[column.Type]Chunk{}
 		for i, f := range schema {
 			var c Chunk

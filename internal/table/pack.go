@@ -16,8 +16,9 @@ import (
 
 // Removing a row rewrites its file, and a file is built in memory, so files are kept modest.
 const (
-	fileRows  = 512 << 10
-	fileBytes = 16 << 20
+	fileRows   = 512 << 10
+	fileBytes  = 16 << 20
+	fileChunks = 20_000 // each takes about a kilobyte to describe, however few its values
 )
 
 // Packer gathers encoded row groups into files and stores them in the background.
@@ -48,7 +49,7 @@ func (p *Packer) Add(g parquet.Group, first, last []byte) error {
 	}
 	p.groups = append(p.groups, g)
 	p.current.Rows, p.current.Bytes, p.current.Max = p.current.Rows+int64(g.Rows), p.current.Bytes+int64(g.Size()), last
-	if p.current.Rows >= fileRows || p.current.Bytes >= fileBytes || len(p.groups)*len(p.Layout.Columns) > 50_000 {
+	if p.current.Rows >= fileRows || p.current.Bytes >= fileBytes || len(p.groups)*len(p.Layout.Columns) > fileChunks {
 		p.Cut()
 	}
 	return context.Cause(p.ctx)
