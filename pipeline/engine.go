@@ -120,8 +120,8 @@ func (e *Engine) viewOf(n *node, c *catalog.Snapshot, was *view) *view {
 	if was != nil && was.definition == v.definition && was.paused() == v.paused() && was.view.TimeLimit == n.view.TimeLimit {
 		return was
 	}
-	// Even a view that does not follow its inputs is built when it is defined.
-	v.due.Store(was == nil && c.Time.After(e.started))
+	// Even a view that does not follow its inputs is built when it is defined or edited.
+	v.due.Store((was == nil || was.definition != v.definition) && c.Time.After(e.started))
 	return v
 }
 

@@ -18,11 +18,13 @@ type sender struct {
 	ctx    context.Context
 	own    *table.Table
 	target *dataset.Dataset
+	// asked is set after an edit and in a run that a person asked for. Those also mend a mirror.
+	asked bool
 }
 
 // deliver sends what is due. It returns only retryable errors.
-func (v *view) deliver(ctx context.Context, own, target *table.Table) error {
-	s := sender{v, ctx, own, dataset.New(target)}
+func (v *view) deliver(ctx context.Context, own, target *table.Table, asked bool) error {
+	s := sender{v, ctx, own, dataset.New(target), asked}
 	err := s.catchUp()
 	for errors.Is(err, dataset.ErrMoved) {
 		err = s.catchUp()
@@ -59,10 +61,27 @@ func (s sender) catchUp() error {
 		}
 		s.sent = version
 	}
-	if s.appends() || max(head.Changed, head.LaidOut) <= s.position() {
+	if s.appends() {
 		return nil
 	}
-	return s.mirror(head.Version, false)
+	if max(head.Changed, head.LaidOut) > s.position() || s.asked && !s.intact(head) {
+		return s.mirror(head.Version, false)
+	}
+	return nil
+}
+
+// intact reports whether the step's batches are as mirror leaves them. A person may have taken
+// one out, or they may have been written in another mode.
+func (s sender) intact(at *table.State) bool {
+	archive := s.send.Update == config.SendArchive
+	batches := slices.DeleteFunc(slices.Clone(s.target.Head().Batches), func(b *table.Batch) bool {
+		return b.Sender != s.name || b.Frozen && archive
+	})
+	if len(batches) != 1 {
+		return len(batches) == 0 && at.Rows == 0
+	}
+	files, _ := dataset.FilesOf(s.target.Head().Files, batches)
+	return batches[0].State == table.Active && !batches[0].Frozen && (archive || table.CountRows(files) == at.Rows)
 }
 
 func (s sender) delivery(at *table.State) dataset.Delivery {

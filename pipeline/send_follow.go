@@ -14,7 +14,7 @@ import (
 func (v *view) follow(ctx context.Context, own *table.Table, heads versions, deliver func() error) error {
 	reach := func(inputs versions, cause table.Cause) (bool, error) {
 		if root := inputs[v.inputs[0]]; own.Head().View == nil && v.appends() && root.Rows > 0 {
-			cause.Arrivals = 1 // what was there when the step was defined counts as one
+			cause.Arrivals = max(cause.Arrivals, 1) // what was there when the step was defined counts as one
 		}
 		if err := v.advance(ctx, own, inputs, cause); err != nil {
 			return false, err

@@ -53,7 +53,7 @@ func (e *Engine) turn(ctx context.Context, s *setup, v *view, own *table.Table, 
 		if err != nil {
 			return err
 		}
-		deliver = func() error { return v.deliver(ctx, own, target) }
+		deliver = func() error { return v.deliver(ctx, own, target, due) }
 	}
 	switch {
 	case !ready, !due && (v.stoppedAt(inputs) || v.resting(own.Head())):
