@@ -1,6 +1,8 @@
 package pipeline
 
 import (
+	"cmp"
+	"slices"
 	"sort"
 
 	"sluice/internal/column"
@@ -110,8 +112,16 @@ func (l *limiter) apply(_ *flow, in []input, out emitter) error {
 	if l.first = next; out == nil {
 		return nil
 	}
-	removed, added := column.Differences(before, l.output())
-	for side, f := range []column.Frame{removed, added} {
+	return l.emit(before, l.output(), out)
+}
+
+// emit emits the rows that only one of two outputs has.
+func (l *limiter) emit(before, after column.Frame, out emitter) error {
+	if before.Len > 0 && after.Len > 0 {
+		blank := column.AllNull(integerType, max(before.Len, after.Len))
+		before, after = column.Differences(filled(before, blank), filled(after, blank))
+	}
+	for side, f := range []column.Frame{before, after} {
 		if f.Len > 0 {
 			if err := out(l.step.demand.only(f), side == 0); err != nil {
 				return err
@@ -119,4 +129,13 @@ func (l *limiter) apply(_ *flow, in []input, out emitter) error {
 		}
 	}
 	return nil
+}
+
+// filled puts blanks in the columns that were not computed, so that rows can be compared.
+func filled(f column.Frame, blank *column.Vector) column.Frame {
+	f.Columns, blank = slices.Clone(f.Columns), blank.Slice(0, f.Len)
+	for c, v := range f.Columns {
+		f.Columns[c] = cmp.Or(v, blank)
+	}
+	return f
 }
