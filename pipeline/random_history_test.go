@@ -23,7 +23,8 @@ type modelBatch struct {
 type modelDataset struct {
 	relation
 	large   bool
-	wider   bool // its numbers have come to have more places
+	wider   bool    // its numbers have come to have more places
+	late    []field // null throughout its first batch
 	batches []*modelBatch
 	lastID  int64
 	csv     strings.Builder // its rows at every moment so far
@@ -58,13 +59,16 @@ func (g *generator) dataset(large bool) *modelDataset {
 	if g.oneIn(3) {
 		d.fields = g.some(d.fields, len(d.fields), len(d.fields))
 	}
+	if g.untyped {
+		d.late = g.some(d.fields, 0, 4)
+	}
 	g.tables = append(g.tables, d.relation)
 	return d
 }
 
 func (g *generator) value(d *modelDataset, f field) string {
 	switch {
-	case g.oneIn(7):
+	case g.oneIn(7), d.lastID == 1 && placeOf(d.late, f.name) >= 0:
 		return ""
 	case f.name == "id":
 		return fmt.Sprint(g.IntN(f.spread))

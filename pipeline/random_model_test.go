@@ -160,6 +160,8 @@ type generator struct {
 	yaml   strings.Builder
 	sql    strings.Builder
 	names  int
+	// untyped says that columns get their types from their first values, which may come late.
+	untyped bool
 
 	// Of the view being written:
 	from    string

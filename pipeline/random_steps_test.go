@@ -209,6 +209,9 @@ func (g *generator) unpivot() {
 }
 
 func (g *generator) sendTo() {
+	if g.untyped {
+		return // a dataset keeps the types that it was first sent, which the oracle cannot know
+	}
 	passed, name := g.current, g.fresh("sent")
 	s := settings{}.with("dataset", name).with("update", "replace")
 	if g.oneIn(3) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -22,7 +23,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("random.first", 1, "the first seed of TestRandomPipelines")
-	seedCount = flag.Uint64("random.count", 100, "how many seeds TestRandomPipelines tries")
+	seedCount = flag.Uint64("random.count", 250, "how many seeds TestRandomPipelines tries")
 	showSQL   = flag.Bool("random.sql", false, "print the oracle's SQL for a seed that fails")
 )
 
@@ -79,6 +80,7 @@ func newScenario(seed uint64) *scenario {
 	g := &generator{dice: dice{rand.New(rand.NewPCG(seed, 0))}}
 	s := &scenario{generator: g, seed: seed, memory: 1 << 30, manual: g.oneIn(2)}
 	large := g.oneIn(16)
+	g.untyped = g.oneIn(8)
 	if tiny := g.oneIn(4); tiny && large {
 		s.memory = 16 << 10 << g.IntN(4)
 	} else if tiny {
@@ -97,7 +99,12 @@ func newScenario(seed uint64) *scenario {
 func (s *scenario) datasetsYAML() string {
 	text := "datasets:\n"
 	for _, d := range s.datasets {
-		columns := mapped(d.fields, func(f field) settings { return settings{}.with("name", f.name).with("type", kindTypes[f.kind].sluice) })
+		columns := mapped(d.fields, func(f field) settings {
+			if s.untyped {
+				return settings{}.with("name", f.name)
+			}
+			return settings{}.with("name", f.name).with("type", kindTypes[f.kind].sluice)
+		})
 		text += fmt.Sprintf("  %s: %s\n", d.name, settings{}.with("columns", columns))
 	}
 	return text
@@ -126,28 +133,27 @@ func (s *scenario) play(ctx context.Context, oracle *duck, tally *runTally) erro
 	if err := r.start(); err != nil {
 		return err
 	}
-	for _, document := range []string{s.datasetsYAML(), "views:\n" + s.yaml.String()} {
-		if err := r.define(document); err != nil {
-			return err
-		}
+	if err := r.define(s.datasetsYAML() + "views:\n" + s.yaml.String()); err != nil {
+		return err
 	}
 	seen := map[string]*table.ViewEntry{}
 	for at, m := range s.moments {
 		if err := s.live(r, m); err != nil {
 			return fmt.Errorf("moment %d: %w", at, err)
 		}
+		typed, err := r.typed(s.datasets)
 		for _, t := range s.tables[len(s.datasets):] {
-			if slices.Contains(s.views, t.name) {
-				view, err := r.verify(t.name)
-				if err != nil {
-					return fmt.Errorf("moment %d: %s: %w", at, t.name, err)
+			if err == nil && slices.Contains(s.views, t.name) {
+				was := seen[t.name]
+				seen[t.name], err = r.verify(t.name, typed)
+				if is := seen[t.name]; was != nil && is != nil && !maps.Equal(was.Inputs, is.Inputs) {
+					tally.add(is.Run)
 				}
-				if was := seen[t.name]; was != nil && fmt.Sprint(was.Inputs) != fmt.Sprint(view.Inputs) {
-					tally.add(view.Run)
-				}
-				seen[t.name] = view
 			}
-			if err := r.compare(t, want[t.name][at]); err != nil {
+			if err == nil && typed {
+				err = r.compare(t, want[t.name][at])
+			}
+			if err != nil {
 				return fmt.Errorf("moment %d: %s: %w", at, t.name, err)
 			}
 		}

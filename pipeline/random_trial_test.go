@@ -86,8 +86,20 @@ func (r *trial) edit(e edit) error {
 	return err
 }
 
+// typed reports whether every column of the datasets has a type. Until then, the oracle's types
+// are not those of the views.
+func (r *trial) typed(datasets []*modelDataset) (bool, error) {
+	for _, d := range datasets {
+		t, err := r.table(d.name)
+		if err != nil || slices.ContainsFunc(t.Head().Columns, func(f column.Field) bool { return f.Type.Kind == column.Null }) {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
 // verify compares a view with its rebuild, and returns the run that made it.
-func (r *trial) verify(name string) (*table.ViewEntry, error) {
+func (r *trial) verify(name string, typed bool) (*table.ViewEntry, error) {
 	t, err := r.table(name)
 	if err != nil {
 		return nil, err
@@ -97,6 +109,9 @@ func (r *trial) verify(name string) (*table.ViewEntry, error) {
 		return nil, err
 	}
 	if status.Status != pipeline.Ready && status.Status != pipeline.Paused {
+		if !typed && !strings.Contains(status.Error, "internal error") {
+			return nil, nil // a step may not fit the types so far, but must recover
+		}
 		return nil, fmt.Errorf("it is %s: %s %q", status.Status, status.Error, status.Warnings)
 	}
 	var differences []string
