@@ -114,11 +114,11 @@ func (s stream) change(out emitter) error {
 	if s.logic == nil {
 		return s.read(emit)
 	}
-	inputs := make([]input, len(s.instance.inputs))
-	for i, in := range s.instance.inputs {
+	inputs := make([]input, len(s.inputs))
+	for i, in := range s.inputs {
 		inputs[i] = stream{s.flow, in, s.label, nil}
 	}
-	inputs[0] = stream{s.flow, s.instance.inputs[0], s.label, s.pushDown()}
+	inputs[0] = stream{s.flow, s.inputs[0], s.label, s.pushDown()}
 	err := s.operator.apply(s.flow, inputs, emit)
 	if _, labelled := errors.AsType[*stepError](err); err == nil || later != nil || labelled {
 		return err
