@@ -45,12 +45,18 @@ func (r *trial) table(name string) (*table.Table, error) {
 	return r.tables.Get(r.ctx, r.catalog.Head().Tables[name].ID)
 }
 
-func (r *trial) define(document string) error {
+// define applies a document. A union of an untyped column and a number is a number for now, so a
+// view over untyped columns may be refused though it will fit later: those go unchecked.
+func (r *trial) define(document string, untyped bool) error {
 	definitions, err := config.Parse([]byte(document))
 	if err != nil {
 		return err
 	}
-	if _, err := r.catalog.Apply(r.ctx, definitions, false, r.engine.Validate); err != nil {
+	var validators []catalog.Validator
+	if !untyped {
+		validators = append(validators, r.engine.Validate)
+	}
+	if _, err := r.catalog.Apply(r.ctx, definitions, false, validators...); err != nil {
 		return err
 	}
 	for name, definition := range definitions.Datasets {
