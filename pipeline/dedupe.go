@@ -31,7 +31,7 @@ func (dedupe) cost() string               { return "it chooses again only for th
 
 func (l dedupe) start(s *step) operator {
 	shape := func(f column.Frame) (column.Frame, error) { return s.demand.only(l.order.strip(f)), nil }
-	return l.partitioning.start(s, func(rows *groupedRows, out emitter) error {
+	choose := func(rows *groupedRows, out emitter) error {
 		var removed, added []int32
 		for _, group := range rows.touched {
 			if was, is := l.chosen(rows.of(group, true)), l.chosen(rows.of(group, false)); !slices.Equal(was, is) {
@@ -42,7 +42,8 @@ func (l dedupe) start(s *step) operator {
 			return err
 		}
 		return rows.emit(added, false, shape, out)
-	})
+	}
+	return l.partitioning.start(s, func() redo { return choose })
 }
 
 func (l dedupe) chosen(rows []int32) []int32 {

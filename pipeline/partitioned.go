@@ -22,14 +22,17 @@ func (l partitioning) demand(s *step) demand {
 
 func (l partitioning) origin(c int) (int, bool) { return c, slices.Contains(l.by, c) }
 
-// start returns an operator that keeps the input's rows, and calls redo after each change.
-func (l partitioning) start(s *step, redo func(rows *groupedRows, out emitter) error) operator {
-	return &keyed{step: s, columns: [][]int{l.by}, create: func() remembering { return &partitioner{partitioning: l, redo: redo} }}
+// redo emits what a change did to the groups that it touched.
+type redo func(rows *groupedRows, out emitter) error
+
+// start returns an operator that keeps the input's rows, with a redo of its own.
+func (l partitioning) start(s *step, newRedo func() redo) operator {
+	return &keyed{step: s, columns: [][]int{l.by}, create: func() remembering { return &partitioner{partitioning: l, redo: newRedo()} }}
 }
 
 type partitioner struct {
 	partitioning
-	redo   func(*groupedRows, emitter) error
+	redo   redo
 	groups column.Index
 	rows   groupedRows
 }

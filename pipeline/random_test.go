@@ -133,7 +133,7 @@ func (s *scenario) play(ctx context.Context, oracle *duck, tally *runTally) erro
 	if err := r.start(); err != nil {
 		return err
 	}
-	if err := r.define(s.datasetsYAML() + "views:\n" + s.yaml.String(), s.untyped); err != nil {
+	if err := r.define(s.datasetsYAML()+"views:\n"+s.yaml.String(), s.untyped); err != nil {
 		return err
 	}
 	seen := map[string]*table.ViewEntry{}

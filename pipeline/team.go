@@ -13,13 +13,23 @@ import (
 func (e *Engine) pass(ctx context.Context, t *team) error {
 	s := e.setup.Load()
 	pins := versions{}
-	for _, v := range t.views {
+	// Requests are taken before anything is pinned, so that none is met with older versions.
+	due := make([]bool, len(t.views))
+	for i, v := range t.views {
+		due[i] = v.due.Swap(false)
+	}
+	for i, v := range t.views {
 		before := v.stopped.Load()
 		own, err := e.tables.Get(ctx, v.id)
 		if err == nil {
-			err = e.turn(ctx, s, v, own, pins)
+			err = e.turn(ctx, s, v, own, pins, due[i])
 		}
 		if err != nil {
+			for later := i; later < len(due); later++ {
+				if due[later] {
+					t.views[later].due.Store(true)
+				}
+			}
 			if ctx.Err() == nil && !errors.Is(err, table.ErrConflict) {
 				e.log.Warn("cannot run a view; will try again", zap.String("view", v.owner), zap.Error(err))
 			}
@@ -36,16 +46,13 @@ func (e *Engine) pass(ctx context.Context, t *team) error {
 	return nil
 }
 
-func (e *Engine) turn(ctx context.Context, s *setup, v *view, own *table.Table, pins versions) (err error) {
-	due := v.due.Swap(false)
+func (e *Engine) turn(ctx context.Context, s *setup, v *view, own *table.Table, pins versions, due bool) error {
 	inputs, ready, err := e.pin(ctx, s, v, pins)
-	defer func() {
-		if due && (err != nil || !ready) {
-			v.due.Store(true)
-		}
-	}()
 	if err != nil {
 		return err
+	}
+	if due && !ready {
+		v.due.Store(true)
 	}
 	deliver := func() error { return nil }
 	if v.send != nil {

@@ -51,30 +51,85 @@ func (l window) demands(s *step) []demand {
 	return []demand{d}
 }
 
-func (window) cost() string {
+func (l window) cost() string {
+	if l.looksBack() {
+		return "rows at the end of a partition carry on from its totals; any other change works it out again, since it moves the rows after it"
+	}
 	return "it works out each partition that changed as a whole, since one row can move the values of all the others"
 }
 
-func (l window) start(s *step) operator {
-	return l.partitioning.start(s, func(rows *groupedRows, out emitter) error {
-		var old, now partitions
-		for i, group := range rows.touched {
-			old.add(rows.of(group, true))
-			now.add(rows.of(group, false))
-			if len(old.rows)+len(now.rows) < frameRows && i < len(rows.touched)-1 {
-				continue
-			}
-			if err := l.redo(s, rows, old, now, out); err != nil {
-				return err
-			}
-			old, now = partitions{}, partitions{}
-		}
-		return nil
+// looksBack reports whether later rows leave the results of earlier ones alone.
+func (l window) looksBack() bool {
+	return len(l.order) > 0 && !slices.ContainsFunc(l.calls, func(c expr.Call) bool {
+		return c.Func == "lead" || c.Func == "ntile" || c.Func == "percent_rank" || c.Func == "cume_dist"
 	})
 }
 
-// redo emits the rows of some partitions that came, went or have other results now.
-func (l window) redo(s *step, rows *groupedRows, old, now partitions, out emitter) error {
+// carryRows is the size from which a partition's totals are worth keeping. Tests make it small.
+var carryRows = 512
+
+// carry is where the calls stand at the end of one partition.
+type carry struct {
+	totals      []total // for each call that is an aggregate
+	denseNumber int64
+}
+
+func (l window) start(s *step) operator {
+	return l.partitioning.start(s, func() redo { return (&windower{l, s, map[int32]*carry{}}).redo })
+}
+
+type windower struct {
+	window
+	step    *step
+	carries map[int32]*carry
+}
+
+func (w *windower) redo(rows *groupedRows, out emitter) error {
+	var old, now partitions // small ones are worked out together
+	for _, group := range rows.touched {
+		var err error
+		if was, is := rows.of(group, true), rows.of(group, false); len(is) >= carryRows && w.looksBack() {
+			err = w.redoLarge(rows, group, was, is, out)
+		} else {
+			delete(w.carries, group)
+			old.add(was)
+			now.add(is)
+		}
+		if err == nil && len(old.rows)+len(now.rows) >= frameRows {
+			err = w.compare(rows, old, now, out)
+			old, now = partitions{}, partitions{}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return w.compare(rows, old, now, out)
+}
+
+func (w *windower) redoLarge(rows *groupedRows, group int32, was, is []int32, out emitter) error {
+	c, n := w.carries[group], len(was)
+	extended := c != nil && len(is) > n && (&is[0] == &was[0] || slices.Equal(is[:n], was))
+	if order := rows.rows.Key[:1]; !extended || column.CompareRows(order, int(is[n-1]), order, int(is[n])) == 0 {
+		w.carries[group] = &carry{totals: make([]total, len(w.calls))}
+		var old partitions
+		old.add(was)
+		return w.compare(rows, old, partitions{rows: is, ends: []int{len(is)}, carry: w.carries[group]}, out)
+	}
+	context := 0
+	for _, call := range w.calls {
+		context = max(context, int(min(call.Offset, int64(n))))
+	}
+	tail := is[n-context:]
+	results, err := w.evaluate(w.step, rows, partitions{rows: tail, ends: []int{len(tail)}, carry: c, skipped: n - context, done: context})
+	if err != nil {
+		return err
+	}
+	return w.emit(w.step, rows, is[n:], results, column.Sequence(len(is)-n), false, out)
+}
+
+// compare emits the rows of some partitions that came, went or have other results now.
+func (w *windower) compare(rows *groupedRows, old, now partitions, out emitter) error {
+	l, s := w.window, w.step
 	before, err := l.evaluate(s, rows, old)
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 
@@ -12,6 +13,10 @@ import (
 type partitions struct {
 	rows []int32
 	ends []int
+	// carry, if set, is taken to the end of the one partition. It may stand part of the way
+	// already: then skipped rows are left out, and the first done of rows are only there to look back at.
+	carry         *carry
+	skipped, done int
 }
 
 func (p *partitions) add(rows []int32) {
@@ -29,7 +34,7 @@ type peers struct {
 	denseNumber int64
 }
 
-// evaluate returns each call's result for every row of the partitions.
+// evaluate returns each call's result for every row of the partitions that is not done.
 func (l window) evaluate(s *step, rows *groupedRows, p partitions) (results column.Frame, err error) {
 	if len(p.rows) == 0 {
 		return results, nil
@@ -37,7 +42,7 @@ func (l window) evaluate(s *step, rows *groupedRows, p partitions) (results colu
 	needed := s.inputs[0].noDemand()
 	readCalls(needed, l.calls)
 	f, runs := needed.only(rows.rows).Take(p.rows), l.findPeers(rows, p)
-	results = column.Frame{Len: f.Len, Columns: make([]*column.Vector, len(l.calls))}
+	results = column.Frame{Len: f.Len - p.done, Columns: make([]*column.Vector, len(l.calls))}
 	for i, call := range l.calls {
 		switch call.Func {
 		case "row_number", "rank", "dense_rank", "percent_rank", "cume_dist", "ntile":
@@ -45,7 +50,12 @@ func (l window) evaluate(s *step, rows *groupedRows, p partitions) (results colu
 		case "lag", "lead":
 			results.Columns[i], err = shift(call, f, runs)
 		default:
-			results.Columns[i], err = running(call, f, runs)
+			t := newTotal(call)
+			if p.carry != nil {
+				t = cmp.Or(p.carry.totals[i], t)
+				p.carry.totals[i] = t
+			}
+			results.Columns[i], err = running(call, t, f.Slice(p.done, f.Len), runs)
 		}
 		if err != nil {
 			return results, err
@@ -57,7 +67,10 @@ func (l window) evaluate(s *step, rows *groupedRows, p partitions) (results colu
 func (l window) findPeers(rows *groupedRows, p partitions) (runs []peers) {
 	order, start := rows.rows.Key[:min(len(l.order), 1)], 0
 	for partition, end := range p.ends {
-		run := peers{partition: int32(partition), start: start, end: end, to: start}
+		run := peers{partition: int32(partition), start: start - p.skipped, end: end, to: start + p.done}
+		if p.carry != nil {
+			run.denseNumber = p.carry.denseNumber
+		}
 		for run.to < end {
 			run.from, run.to, run.denseNumber = run.to, run.to+1, run.denseNumber+1
 			for run.to < end && column.CompareRows(order, int(p.rows[run.from]), order, int(p.rows[run.to])) == 0 {
@@ -65,7 +78,9 @@ func (l window) findPeers(rows *groupedRows, p partitions) (runs []peers) {
 			}
 			runs = append(runs, run)
 		}
-		start = end
+		if start = end; p.carry != nil {
+			p.carry.denseNumber = run.denseNumber
+		}
 	}
 	return runs
 }
@@ -134,15 +149,20 @@ func shift(call expr.Call, f column.Frame, runs []peers) (*column.Vector, error)
 	both.Append(defaults)
 	for row, source := range sources {
 		if source < 0 {
-			sources[row] = int32(f.Len + row)
+			sources[row] = int32(f.Len + runs[0].from + row)
 		}
 	}
 	return both.Take(sources), nil
 }
 
 // running feeds an aggregate one run of peers after another, and reads it after each.
-func running(call expr.Call, f column.Frame, runs []peers) (*column.Vector, error) {
-	f.Key = []*column.Vector{integers(column.Sequence(f.Len))}
+// f starts with the first run.
+func running(call expr.Call, t total, f column.Frame, runs []peers) (*column.Vector, error) {
+	first, places := runs[0].from, make([]int64, f.Len)
+	for i := range places {
+		places[i] = int64(first - runs[0].start + i)
+	}
+	f.Key = []*column.Vector{column.FromInts(integerType, places)}
 	in, taken, err := arguments(call, f)
 	if err != nil {
 		return nil, err
@@ -150,12 +170,12 @@ func running(call expr.Call, f column.Frame, runs []peers) (*column.Vector, erro
 	if taken == nil {
 		taken = column.Sequence(f.Len)
 	}
-	t, results, runOf := newTotal(call), column.New(call.Type), make([]int32, 0, f.Len)
+	results, runOf := column.New(call.Type), make([]int32, 0, f.Len)
 	t.grow(int(runs[len(runs)-1].partition) + 1)
 	var groups []int32
 	fed := 0
 	for i, run := range runs {
-		count := sort.Search(min(len(taken)-fed, run.to-run.from), func(n int) bool { return int(taken[fed+n]) >= run.to })
+		count := sort.Search(min(len(taken)-fed, run.to-run.from), func(n int) bool { return first+int(taken[fed+n]) >= run.to })
 		groups = slices.Grow(groups[:0], count)
 		for range count {
 			groups = append(groups, run.partition)
