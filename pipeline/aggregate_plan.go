@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"fmt"
 	"slices"
 
 	"sluice/config"
@@ -123,8 +122,8 @@ func (l *aggregate) origin(c int) (int, bool) {
 
 func (l *aggregate) cost() string {
 	const cost = "it updates running totals of the groups that changed"
-	if at := slices.IndexFunc(l.calls, func(c call) bool { return c.Func == "median" || c.Func == "string_agg" }); at >= 0 {
-		return fmt.Sprintf("%s; %s has no such total, and goes through all values of those groups", cost, l.calls[at].Func)
+	if slices.ContainsFunc(l.calls, func(c call) bool { return c.Func == "string_agg" }) {
+		return cost + "; string_agg writes the whole text of those groups again"
 	}
 	return cost
 }

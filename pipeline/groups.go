@@ -60,6 +60,7 @@ func (s *groupedRows) take(f column.Frame, groups []int32, removed bool) {
 		s.removedIn = append(s.removedIn, groups...)
 		return
 	}
+	s.additions = column.Room(s.additions, len(groups))
 	for i, group := range groups {
 		s.additions = append(s.additions, uint64(group)<<32|uint64(s.rows.Len+i))
 	}

@@ -192,7 +192,7 @@ func (s *step) nulls(n int) column.Frame {
 	return f
 }
 
-func grown[T any](s []T, n int) []T { return append(s, make([]T, n-len(s))...) }
+func grown[T any](s []T, n int) []T { return append(column.Room(s, n-len(s)), make([]T, n-len(s))...) }
 
 var (
 	integerType = column.Of(column.Integer)

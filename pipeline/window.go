@@ -53,7 +53,7 @@ func (l window) demands(s *step) []demand {
 
 func (l window) cost() string {
 	if l.looksBack() {
-		return "rows at the end of a partition carry on from its totals; any other change works it out again, since it moves the rows after it"
+		return "rows at the end of a large partition carry on from its totals; small partitions, and those that change elsewhere, are worked out again"
 	}
 	return "it works out each partition that changed as a whole, since one row can move the values of all the others"
 }

@@ -58,22 +58,33 @@ func (v *Vector) AppendRow(src *Vector, i int) {
 // Append adds every row of src, which has the same type.
 func (v *Vector) Append(src *Vector) {
 	if v.Nulls != nil || src.Nulls != nil {
-		v.Nulls = append(v.nulls(), src.nulls()...)
+		v.Nulls = append(Room(v.nulls(), src.Len), src.nulls()...)
 	}
 	if v.High != nil || src.High != nil {
-		v.High = append(v.highs(), src.highs()...)
+		v.High = append(Room(v.highs(), src.Len), src.highs()...)
 	}
-	v.Ints = append(v.Ints, src.Ints...)
-	v.Floats = append(v.Floats, src.Floats...)
+	v.Ints = append(Room(v.Ints, len(src.Ints)), src.Ints...)
+	v.Floats = append(Room(v.Floats, len(src.Floats)), src.Floats...)
 	if v.Type.IsBytes() {
+		v.Offsets = Room(v.Offsets, src.Len)
 		for i := range src.Len {
 			if !src.IsNull(i) {
-				v.Data = append(v.Data, src.Bytes(i)...)
+				text := src.Bytes(i)
+				v.Data = append(Room(v.Data, len(text)), text...)
 			}
 			v.Offsets = append(v.Offsets, len(v.Data))
 		}
 	}
 	v.Len += src.Len
+}
+
+// Room returns s with room for n more. It doubles: append grows a large slice by a quarter, and
+// so copies each element five times.
+func Room[T any](s []T, n int) []T {
+	if cap(s)-len(s) >= n {
+		return s
+	}
+	return append(make([]T, 0, max(2*cap(s), len(s)+n)), s...)
 }
 
 func (v *Vector) appended(null bool) {

@@ -9,9 +9,12 @@ import (
 )
 
 // Dictionary returns the distinct byte strings of v, and which one each row holds. It gives up,
-// returning nil, on finding more than limit. A null's code means nothing.
+// returning nil, on finding more than limit, or new ones at a steady rate that would pass it.
+// A null's code means nothing.
 func (v *Vector) Dictionary(limit int) (entries *Vector, codes []int32) {
+	const trial = 2048
 	d := dictionary{entries: New(v.Type), slots: make([]dictionarySlot, 64)}
+	early := 0 // how many the first trial found
 	codes = make([]int32, v.Len)
 	var known []int32 // by v's own entry: the code plus one
 	if v.Codes != nil && v.Entries() <= 4*v.Len {
@@ -29,7 +32,11 @@ func (v *Vector) Dictionary(limit int) (entries *Vector, codes []int32) {
 			}
 			codes[i] = known[e] - 1
 		}
-		if d.entries.Len > limit {
+		if i == trial {
+			early = d.entries.Len
+		}
+		found := d.entries.Len
+		if found > limit || i == 2*trial && 10*(found-early) > 9*early && (found-early)*(v.Len/trial) > limit {
 			return nil, nil
 		}
 	}
@@ -61,7 +68,7 @@ func (d *dictionary) code(text []byte) int32 {
 		if s.code == 0 {
 			d.entries.AppendBytes(text)
 			*s = dictionarySlot{low, high, int32(d.entries.Len)}
-			if 4*d.entries.Len > len(d.slots) {
+			if 2*d.entries.Len > len(d.slots) {
 				d.grow()
 			}
 			return int32(d.entries.Len - 1)
