@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"testing"
 
@@ -21,7 +22,8 @@ func TestTheLibraryReadsTheSameValues(t *testing.T) {
 				t.Fatal(err)
 			}
 			for c, v := range vectors {
-				got, same := rows[0][c], false
+				var same bool
+				got := rows[0][c]
 				switch {
 				case v.IsNull(i) || got.IsNull():
 					same = v.IsNull(i) == got.IsNull()
@@ -42,7 +44,7 @@ func TestTheLibraryReadsTheSameValues(t *testing.T) {
 			}
 		}
 	}
-	if _, err := reader.ReadRows(rows); err != io.EOF {
+	if _, err := reader.ReadRows(rows); !errors.Is(err, io.EOF) {
 		t.Errorf("after the last row: %v", err)
 	}
 }
