@@ -151,7 +151,7 @@ func (e *Engine) standing(ctx context.Context, c *catalog.Snapshot, view config.
 				heads[name] = pinned{t, &head}
 				above, isView := c.Definitions.Views[name]
 				if !isView {
-					head.Layout = dataset.Declare(head.Layout, c.Definitions.Datasets[name].Columns)
+					head.Layout = dataset.Declare(head.Layout, c.Definitions.Datasets[name])
 				} else if aboveBuilt, err := visit(above); err != nil {
 					return false, err
 				} else if !aboveBuilt || head.View == nil || head.View.Definition != (&node{view: above}).digest() {

@@ -64,7 +64,7 @@ func (r *trial) define(document string, untyped bool) error {
 		if err != nil {
 			return err
 		}
-		if err := dataset.New(t).Conform(r.ctx, definition.Columns); err != nil {
+		if err := dataset.New(t).Conform(r.ctx, definition); err != nil {
 			return err
 		}
 	}

@@ -43,7 +43,7 @@ func (f *forecast) layout(ctx context.Context, name string) (table.Layout, error
 	} else {
 		var t *table.Table
 		if t, r.err = f.tables.Get(ctx, f.catalog.Tables[name].ID); r.err == nil {
-			r.layout = dataset.Declare(t.Head().Layout, f.catalog.Definitions.Datasets[name].Columns)
+			r.layout = dataset.Declare(t.Head().Layout, f.catalog.Definitions.Datasets[name])
 		}
 	}
 	f.known[name] = r

@@ -1,6 +1,9 @@
 package column
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Reserved starts the names of the columns that Sluice keeps for itself.
 const Reserved = "_sluice"
@@ -9,6 +12,20 @@ const Reserved = "_sluice"
 type Field struct {
 	Name string `json:"name"`
 	Type Type   `json:"type"`
+	// Was has the folded names that the column had before, or that were mapped to it, each after a
+	// NUL. It is one string so that fields compare with ==.
+	Was string `json:"was,omitempty"`
+}
+
+// FormerNames returns the names in Was.
+func (f Field) FormerNames() []string { return strings.Split(f.Was, "\x00")[1:] }
+
+// AlsoCalled returns the field with one more name in Was.
+func (f Field) AlsoCalled(name string) Field {
+	if name = Fold(name); name != Fold(f.Name) && !slices.Contains(f.FormerNames(), name) {
+		f.Was += "\x00" + name
+	}
+	return f
 }
 
 // Schema is a table's columns, in order. No two names fold to the same.

@@ -73,7 +73,7 @@ func (d *Dataset) changeBatches(ctx context.Context, action string, ids []int64,
 func (c *draft) setState(batches []*table.Batch, state string) ([]*table.Batch, error) {
 	for _, b := range batches {
 		if b.State == table.Pending {
-			return nil, Refuse("batch %d is held and has no rows in the dataset; it can only be deleted", b.ID)
+			return nil, Refuse("batch %d is held and has no rows in the dataset; it can only be released or deleted", b.ID)
 		}
 		if b.State != state {
 			b.State, c.Dataset.Batches = state, append(c.Dataset.Batches, b)
@@ -142,9 +142,6 @@ func (d *Dataset) BatchFiles(ctx context.Context, s *table.State, b *table.Batch
 		return s.Layout, files, nil
 	}
 	files, _ := FilesOf(s.Parked, []*table.Batch{b})
-	if b.Held != nil {
-		files = numbered(b.Held.Files, 0)
-	}
 	columns, err := columnsOf(ctx, d.Table, files)
 	var layout table.Layout
 	for _, f := range columns {

@@ -17,13 +17,18 @@ const MaxColumns = 2000
 var ErrTooManyColumns = Refuse("the dataset would have more than %d columns; declare a field whose keys vary as json", MaxColumns)
 
 // Declare returns the layout with the declared columns first, under their declared names and types.
-func Declare(layout table.Layout, declared []config.Column) table.Layout {
-	var out table.Layout
+func Declare(layout table.Layout, definition config.Dataset) table.Layout {
+	out := table.Layout{Ignored: layout.Ignored}
 	positions, taken := layout.Columns.Positions(), map[int]bool{}
-	for _, c := range declared {
+	for _, c := range definition.Columns {
+		if c.Ignore {
+			continue
+		}
 		f := column.Field{Name: c.Name}
+		out.Listed = append(out.Listed, column.Fold(c.Name))
 		if at, ok := positions[column.Fold(c.Name)]; ok {
-			f.Type, taken[at] = layout.Columns[at].Type, true
+			f, taken[at] = layout.Columns[at], true
+			f.Name = c.Name
 		}
 		if c.Type != "" {
 			out.Declared = append(out.Declared, column.Fold(c.Name))
@@ -56,9 +61,9 @@ func Expected(layout table.Layout, replace bool) table.Layout {
 }
 
 // Conform gives the dataset its declared columns, converting stored values where a type changes.
-func (d *Dataset) Conform(ctx context.Context, declared []config.Column) error {
+func (d *Dataset) Conform(ctx context.Context, definition config.Dataset) error {
 	return d.commit(ctx, "columns", func(c *draft) error {
-		if *c.Layout = Declare(c.base.Layout, declared); c.Layout.Equal(c.base.Layout) {
+		if *c.Layout = Declare(c.base.Layout, definition); c.Layout.Equal(c.base.Layout) {
 			return errNothing
 		}
 		_, err := c.admit(ctx, nil, nil)
@@ -67,9 +72,9 @@ func (d *Dataset) Conform(ctx context.Context, declared []config.Column) error {
 }
 
 // CheckConform returns the *Refusal that Conform would, without writing anything.
-func CheckConform(ctx context.Context, t *table.Table, declared []config.Column) error {
+func CheckConform(ctx context.Context, t *table.Table, definition config.Dataset) error {
 	s := t.Head()
-	layout := Declare(s.Layout, declared)
+	layout := Declare(s.Layout, definition)
 	if len(layout.Columns) > MaxColumns {
 		return ErrTooManyColumns
 	}

@@ -6,8 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"sluice/config"
 	"sluice/internal/column"
 	"sluice/internal/table"
+	"sluice/internal/wire"
 )
 
 // Where batches come from.
@@ -31,6 +33,12 @@ type Staged struct {
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// Sole says that the source names only this file, so any that it named before count as unread.
 	Sole bool `json:"sole,omitempty"`
+
+	Reading  *wire.Reading     `json:"reading,omitempty"`
+	Original []string          `json:"original,omitempty"`
+	Remember *table.Remembered `json:"remember,omitempty"`
+	// Held, if set, says that the file has to wait for a person. Then there are no Files.
+	Held *table.Held `json:"held,omitempty"`
 }
 
 // Arrival is what a run of inbox messages brought.
@@ -42,6 +50,8 @@ type Arrival struct {
 	Rows    *Staged        // may be nil
 	Held    []*table.Batch // without ids
 	Replace bool
+	// Definition gives the dataset's other settings.
+	Definition *config.Dataset
 	// Window is how long after a webhook batch began further requests may join it.
 	Window time.Duration
 }
@@ -75,14 +85,29 @@ func (c *draft) land(ctx context.Context, a Arrival) error {
 	if rows.Fingerprint != "" {
 		c.Dataset.Read, c.Dataset.Unread = map[string]string{rows.Name: rows.Fingerprint}, rows.Sole && a.Replace
 	}
-	if a.Replace || rows.Fingerprint != "" {
-		c.delete(slices.DeleteFunc(slices.Clone(c.base.Batches), func(b *table.Batch) bool {
-			return b.State == table.Pending || !a.Replace && (b.Source != FromFile || b.Name != rows.Name)
+	if open := OpenBatch(c.base, a.Date, a.Window); open != nil && rows.Source == FromWebhook && !a.Replace && rows.Held == nil {
+		return c.arrive(ctx, new(*open), rows, false)
+	}
+	b := c.newBatch(table.Batch{Name: rows.Name, Date: a.Date, Source: rows.Source, State: table.Active, Reading: rows.Reading, Original: rows.Original})
+	if rows.Held == nil {
+		return c.arrive(ctx, b, rows, a.Replace)
+	}
+	b.State, b.Held, b.Warnings = table.Pending, new(*rows.Held), rows.Warnings
+	b.Held.Seq = a.Through
+	c.Dataset.Batches = append(c.Dataset.Batches, b)
+	return nil
+}
+
+// arrive gives a batch rows. They replace all others, or those of an earlier copy of a source's file.
+func (c *draft) arrive(ctx context.Context, b *table.Batch, rows *Staged, replace bool) error {
+	if replace || b.Source == FromFile {
+		c.delete(slices.DeleteFunc(slices.Clone(c.base.Batches), func(old *table.Batch) bool {
+			return old.State == table.Pending || !replace && (old.Source != FromFile || old.Name != b.Name)
 		}))
 	}
-	expected, staged := Expected(*c.Layout, a.Replace), rows.Columns.Positions()
+	expected, staged := Expected(*c.Layout, replace), rows.Columns.Positions()
 	for i, f := range expected.Columns {
-		if at, ok := staged[column.Fold(f.Name)]; a.Replace && (!ok || rows.Columns[at].Type.Kind == column.Null) {
+		if at, ok := staged[column.Fold(f.Name)]; replace && (!ok || rows.Columns[at].Type.Kind == column.Null) {
 			expected.Columns[i] = c.Layout.Columns[i] // with no value to go by, it stays as it is
 		}
 	}
@@ -91,36 +116,30 @@ func (c *draft) land(ctx context.Context, a Arrival) error {
 	if err != nil {
 		return err
 	}
-	var b *table.Batch
-	if open := OpenBatch(c.base, a.Date, a.Window); open != nil && rows.Source == FromWebhook && !a.Replace {
-		joined := *open
-		b = &joined
-	} else {
-		b = c.newBatch(table.Batch{Name: rows.Name, Date: a.Date, Source: rows.Source, State: table.Active})
-	}
 	b.Warnings = slices.Concat(b.Warnings, rows.Warnings)
-	c.fill(b, files)
+	c.fill(b, files, nil)
+	c.Dataset.Landed, c.Dataset.Remember = b.ID, rows.Remember
 	return nil
 }
 
-// fill adds the rows of admitted files to a batch.
-func (c *draft) fill(b *table.Batch, files []*table.File) {
-	if count := table.CountRows(files); count > 0 {
-		files, b.IDs = numbered(files, c.Dataset.LastRow), b.IDs.With(c.Dataset.LastRow+1, c.Dataset.LastRow+count)
-		c.Add, c.Change.Added = append(c.Add, files...), append(c.Change.Added, files...)
-		c.Dataset.LastRow += count
+// fill adds the rows of admitted files to a batch, under the spare ids and then under new ones.
+func (c *draft) fill(b *table.Batch, files []*table.File, spare table.Ranges) {
+	count := table.CountRows(files)
+	ids := spare.Slice(0, count)
+	if more := count - ids.Count(); more > 0 {
+		ids = ids.With(c.Dataset.LastRow+1, c.Dataset.LastRow+more)
+		c.Dataset.LastRow += more
 	}
-	c.Dataset.Batches, c.Dataset.Landed = append(c.Dataset.Batches, b), b.ID
-}
-
-// numbered returns the files with the row ids that follow last.
-func numbered(files []*table.File, last int64) []*table.File {
-	out := make([]*table.File, len(files))
-	for i, f := range files {
-		out[i] = new(*f)
-		out[i].IDs, last = table.Ranges{{last + 1, last + f.Rows}}, last+f.Rows
+	for _, pair := range ids {
+		b.IDs = b.IDs.With(pair[0], pair[1])
 	}
-	return out
+	var before int64
+	for _, f := range files {
+		f = new(*f)
+		f.IDs, before = ids.Slice(before, f.Rows), before+f.Rows
+		c.Add, c.Change.Added = append(c.Add, f), append(c.Change.Added, f)
+	}
+	c.Dataset.Batches = append(c.Dataset.Batches, b)
 }
 
 func (c *draft) newBatch(b table.Batch) *table.Batch {

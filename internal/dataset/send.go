@@ -47,17 +47,20 @@ func (d *Dataset) Send(ctx context.Context, delivery Delivery) error {
 			return err
 		}
 		for i, part := range parts {
+			var b *table.Batch
 			switch {
 			case len(part) == 0:
+				continue
 			case extended != nil && i > 0:
-				c.fill(new(*extended), files[:len(part)])
+				b = new(*extended)
 			default:
-				c.fill(c.newBatch(table.Batch{
+				b = c.newBatch(table.Batch{
 					Name: delivery.Name, Date: time.Now().UTC().Truncate(time.Microsecond), Source: FromView, State: table.Active,
 					Sender: delivery.Sender, Frozen: i == 0,
-				}), files[:len(part)])
+				})
 			}
-			files = files[len(part):]
+			c.fill(b, files[:len(part)], nil)
+			files, c.Dataset.Landed = files[len(part):], b.ID
 		}
 		return nil
 	})

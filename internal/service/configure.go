@@ -100,7 +100,7 @@ func (s *Service) validateDatasets(ctx context.Context, p *catalog.Proposal) ([]
 		}
 		t, err := s.tables.Get(ctx, p.After.Tables[change.Name].ID)
 		if err == nil {
-			err = dataset.CheckConform(ctx, t, definition.Columns)
+			err = dataset.CheckConform(ctx, t, definition)
 		}
 		if refusal, ok := errors.AsType[*dataset.Refusal](err); ok {
 			refuse(definition.Line, refusal.Reason)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"sluice/internal/column"
+	"sluice/internal/wire"
 )
 
 // Entry is one commit. Entry N is the table's version N. Its JSON is part of the store's format.
@@ -39,6 +40,16 @@ type Layout struct {
 	Key []column.Type `json:"key,omitempty"`
 	// Declared has the folded names of the columns whose type the user chose.
 	Declared []string `json:"declared,omitempty"`
+	// Ignored has the folded headings that a mapping switched off.
+	Ignored []string `json:"ignored,omitempty"`
+	// Info has the folded names of the columns that describe a row's batch. No arrival fills them.
+	Info []string `json:"info,omitempty"`
+	// Listed has the folded names of the columns that the definition declares. Chosen has those that
+	// were added or retyped by hand, which are in Declared too.
+	Listed []string `json:"listed,omitempty"`
+	Chosen []string `json:"chosen,omitempty"`
+	// Conformed is a digest of the settings that the columns were last made to match.
+	Conformed string `json:"conformed,omitempty"`
 }
 
 // Change names the files that hold the rows which a commit removed and added. They need not be
@@ -54,13 +65,14 @@ func (c Change) Empty() bool { return len(c.Removed)+len(c.Added) == 0 }
 // DatasetEntry is what a commit does to a dataset's batches, with where its inbox stands afterwards.
 type DatasetEntry struct {
 	Progress
-	Batches []*Batch          `json:"batches,omitempty"` // new or changed
-	Deleted []int64           `json:"deleted,omitempty"`
-	Park    []*File           `json:"park,omitempty"` // files that now hold suspended rows
-	Unpark  []string          `json:"unpark,omitempty"`
-	Landed  int64             `json:"landed,omitempty"` // the batch that took the inbox's rows
-	Read    map[string]string `json:"read,omitempty"`   // source files read: path and fingerprint
-	Unread  bool              `json:"unread,omitempty"` // all others count as not read
+	Batches  []*Batch          `json:"batches,omitempty"` // new or changed
+	Deleted  []int64           `json:"deleted,omitempty"`
+	Park     []*File           `json:"park,omitempty"` // files that now hold suspended rows
+	Unpark   []string          `json:"unpark,omitempty"`
+	Landed   int64             `json:"landed,omitempty"`   // the batch that took the inbox's rows
+	Read     map[string]string `json:"read,omitempty"`     // source files read: path and fingerprint
+	Remember *Remembered       `json:"remember,omitempty"` // if it changed
+	Unread   bool              `json:"unread,omitempty"`   // all others count as not read
 }
 
 // Progress is how far a dataset has come. Each of its entries has it whole.
@@ -93,15 +105,24 @@ type Batch struct {
 	// Sender is the send_to step that wrote the batch, and Frozen says that it has archived it.
 	Sender string `json:"sender,omitempty"`
 	Frozen bool   `json:"frozen,omitempty"`
+	// Reading is how a file was read, and Original names the objects that keep it as it came, in order.
+	Reading  *wire.Reading `json:"reading,omitempty"`
+	Original []string      `json:"original,omitempty"`
 }
 
-// Held is what a pending batch keeps.
+// Held is why a batch is pending. What it came as is in the batch's Original.
 type Held struct {
-	Seq    uint64  `json:"seq"` // the inbox message, and the request's place in it
-	Index  int     `json:"index"`
-	Reason string  `json:"reason"`
-	Body   string  `json:"body,omitempty"`  // the object that keeps a request as it came
-	Files  []*File `json:"files,omitempty"` // or an upload's rows
+	Seq    uint64 `json:"seq"` // the inbox message, and the request's place in it
+	Index  int    `json:"index"`
+	Reason string `json:"reason"`
+	// Suggested maps each heading that the dataset lacks to the column that it may mean, or to itself.
+	Suggested map[string]string `json:"suggested,omitempty"`
+}
+
+// Remembered is what a dataset's files have settled, for the next one.
+type Remembered struct {
+	wire.Reading
+	Headings []string `json:"headings"` // of the latest, folded and sorted
 }
 
 // ViewEntry says what a view's rows were made from, and how.

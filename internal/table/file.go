@@ -70,7 +70,9 @@ func (l Layout) KeyTypes() []column.Type {
 
 // Equal reports whether two layouts are the same in every way.
 func (l Layout) Equal(other Layout) bool {
-	return slices.Equal(l.Columns, other.Columns) && slices.Equal(l.Key, other.Key) && slices.Equal(l.Declared, other.Declared)
+	return slices.Equal(l.Columns, other.Columns) && slices.Equal(l.Key, other.Key) && slices.Equal(l.Declared, other.Declared) &&
+		slices.Equal(l.Ignored, other.Ignored) && slices.Equal(l.Info, other.Info) && slices.Equal(l.Listed, other.Listed) &&
+		slices.Equal(l.Chosen, other.Chosen) && l.Conformed == other.Conformed
 }
 
 // Extends reports whether rows stored under old mean the same under l: it only adds or moves

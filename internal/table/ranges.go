@@ -38,14 +38,25 @@ func (r Ranges) Contains(id int64) bool {
 	return found
 }
 
+// Slice returns n ids, after skipping some.
+func (r Ranges) Slice(skip, n int64) (out Ranges) {
+	for _, pair := range r {
+		if first := pair[0] + skip; first <= pair[1] && n > 0 {
+			last := min(pair[1], first+n-1)
+			out, n = append(out, [2]int64{first, last}), n-(last-first+1)
+		}
+		skip = max(0, skip-(pair[1]-pair[0]+1))
+	}
+	return out
+}
+
 // list returns n ids, after skipping some.
 func (r Ranges) list(skip int64, n int) []int64 {
 	ids := make([]int64, 0, n)
-	for _, pair := range r {
-		for id := pair[0] + skip; id <= pair[1] && len(ids) < n; id++ {
+	for _, pair := range r.Slice(skip, int64(n)) {
+		for id := pair[0]; id <= pair[1]; id++ {
 			ids = append(ids, id)
 		}
-		skip = max(0, skip-(pair[1]-pair[0]+1))
 	}
 	return ids
 }

@@ -43,7 +43,7 @@ func (t *Table) retype(ctx context.Context, f *File, layout Layout) (*File, erro
 	defer r.close()
 	same := true
 	for c, at := range r.positions {
-		same = same && (at < 0 || r.Schema[at] == r.stored[c])
+		same = same && (at < 0 || r.Schema[at].Name == r.stored[c].Name && r.Schema[at].Type == r.stored[c].Type)
 	}
 	if same {
 		return f, nil

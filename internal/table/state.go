@@ -23,9 +23,10 @@ type State struct {
 	Rows  int64
 
 	Progress
-	Batches []*Batch // by id
-	Parked  []*File
-	Read    map[string]string
+	Batches    []*Batch // by id
+	Parked     []*File
+	Read       map[string]string
+	Remembered *Remembered
 
 	View *ViewEntry
 }
@@ -80,6 +81,9 @@ func (s *State) apply(e *Entry) {
 	}
 	s.Progress = d.Progress
 	s.Parked = append(without(s.Parked, d.Unpark), d.Park...)
+	if d.Remember != nil {
+		s.Remembered = d.Remember
+	}
 	if d.Unread {
 		clear(s.Read)
 	}
