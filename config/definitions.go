@@ -30,13 +30,36 @@ type Connection struct {
 const (
 	UpdateAdd     = "add"
 	UpdateReplace = "replace"
+	UpdateMerge   = "merge"
+)
+
+// What happens to an arrival whose columns do not match.
+const (
+	Add     = "add"
+	Hold    = "hold"
+	ToText  = "text"
+	ToEmpty = "empty"
+	Reject  = "reject"
 )
 
 // Dataset holds rows as they arrived.
 type Dataset struct {
-	Line    int
-	Update  string // empty for the default; see UpdateMethod
-	Columns []Column
+	Line   int
+	Update string // empty for the default; see UpdateMethod
+	// These three are for merge, which requires PrimaryKey.
+	PrimaryKey    []Text
+	VersionColumn Text
+	DeleteWhen    Text
+
+	Columns           []Column
+	RequireAllColumns bool
+	OnNewColumns      string // empty, Add or Hold
+	OnTypeChange      string // empty, ToText, ToEmpty or Reject
+	OnNewLayout       string // empty, Add or Hold
+	Read              Read
+	BatchInfo         []string // of id, date, source, name, row_count
+	CellEditing       bool
+
 	Webhook *Webhook
 	Source  *Source
 }
@@ -54,9 +77,41 @@ func (d Dataset) UpdateMethod() string {
 
 // Column is a declared column.
 type Column struct {
+	Line    int
+	Name    string
+	Type    string   // text, number, boolean, date, timestamp or json; empty lets the values decide
+	Aliases []string // other headings that feed it
+	Ignore  bool     // the dataset has no such column, and arrivals' values for it are left out
+}
+
+// Read is how a dataset's files are read. What is not set is worked out from each file.
+type Read struct {
+	Delimiter   string // one ASCII character
+	SkipRows    int
+	Header      *bool
+	Encoding    string   // a name that htmlindex.Get knows
+	Decimal     string   // "." or ","
+	DateFormats []string // such as DD/MM/YYYY; see DateLayout
+	NullValues  []string
+	Sheet       string
+	Recipe      []RecipeStep
+}
+
+// RecipeStep has exactly one of its fields set, besides Line. Rows are numbered as in the file, from 1.
+type RecipeStep struct {
 	Line int
-	Name string
-	Type string // text, number, boolean, date, timestamp or json; empty lets the values decide
+	// HeaderRows is the header's row, or its two rows. The rows above it are dropped.
+	HeaderRows   []int
+	DropRows     [][2]int // first and last
+	DropLast     int      // rows that are not empty
+	DropMatching *Match
+	FillDown     []string // columns
+}
+
+// Match picks the rows in which a column, or any if that is empty, matches a regular expression.
+type Match struct {
+	Column  string
+	Pattern string
 }
 
 // Webhook gives a dataset a URL to post to.

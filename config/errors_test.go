@@ -24,7 +24,7 @@ var refused = []struct{ document, want string }{
 	{"datasets: {a: }\nviews: {a: {from: b}}", `line 2: view "a": a dataset has the same name`},
 	{"connections: {c: }", `line 1: connection "c": missing "type"`},
 	{"connections: {c: {type: files, path: ../x}}", `line 1: connection "c": path: "../x" may leave its folder`},
-	{"datasets: {a: {update: merge}}", `line 1: dataset "a": update: unknown value "merge"; expected one of add, replace`},
+	{"datasets: {a: {update: upsert}}", `line 1: dataset "a": update: unknown value "upsert"; expected one of add, replace, merge`},
 	{"datasets: {a: {columns: [{name: id}, {name: ' ID'}]}}", `line 1: dataset "a": columns: column " ID" repeats "id"`},
 	{"datasets: {a: {columns: [{name: x, type: numbr}]}}", `line 1: dataset "a": columns: type: unknown value "numbr"; did you mean "number"?`},
 	{"datasets: {a: {webhook: false}}", `line 1: dataset "a": webhook: expected a mapping`},

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 )
 
 // The bytes written here are stored, and compared to detect an edit. Changing the form
@@ -45,19 +46,86 @@ func (c Connection) MarshalJSON() ([]byte, error) {
 // MarshalJSON writes the dataset as users do.
 func (d Dataset) MarshalJSON() ([]byte, error) {
 	return marshal(struct {
-		Update  string   `json:"update,omitempty"`
-		Columns []Column `json:"columns,omitempty"`
-		Webhook *Webhook `json:"webhook,omitempty"`
-		Source  *Source  `json:"source,omitempty"`
-	}{d.Update, d.Columns, d.Webhook, d.Source})
+		Update            string   `json:"update,omitempty"`
+		PrimaryKey        []Text   `json:"primary_key,omitempty"`
+		VersionColumn     string   `json:"version_column,omitempty"`
+		DeleteWhen        string   `json:"delete_when,omitempty"`
+		Columns           []Column `json:"columns,omitempty"`
+		RequireAllColumns bool     `json:"require_all_columns,omitempty"`
+		OnNewColumns      string   `json:"on_new_columns,omitempty"`
+		OnTypeChange      string   `json:"on_type_change,omitempty"`
+		OnNewLayout       string   `json:"on_new_layout,omitempty"`
+		Read              Read     `json:"read,omitzero"`
+		BatchInfo         []string `json:"batch_info,omitempty"`
+		CellEditing       bool     `json:"cell_editing,omitempty"`
+		Webhook           *Webhook `json:"webhook,omitempty"`
+		Source            *Source  `json:"source,omitempty"`
+	}{
+		d.Update, d.PrimaryKey, d.VersionColumn.Value, d.DeleteWhen.Value, d.Columns, d.RequireAllColumns,
+		d.OnNewColumns, d.OnTypeChange, d.OnNewLayout, d.Read, d.BatchInfo, d.CellEditing, d.Webhook, d.Source,
+	})
 }
 
 // MarshalJSON writes the column as users do.
 func (c Column) MarshalJSON() ([]byte, error) {
 	return marshal(struct {
-		Name string `json:"name"`
-		Type string `json:"type,omitempty"`
-	}{c.Name, c.Type})
+		Name    string   `json:"name"`
+		Type    string   `json:"type,omitempty"`
+		Aliases []string `json:"aliases,omitempty"`
+		Ignore  bool     `json:"ignore,omitempty"`
+	}{c.Name, c.Type, c.Aliases, c.Ignore})
+}
+
+// MarshalJSON writes the settings as users do.
+func (r Read) MarshalJSON() ([]byte, error) {
+	return marshal(struct {
+		Delimiter   string       `json:"delimiter,omitempty"`
+		SkipRows    int          `json:"skip_rows,omitempty"`
+		Header      *bool        `json:"header,omitempty"`
+		Encoding    string       `json:"encoding,omitempty"`
+		Decimal     string       `json:"decimal,omitempty"`
+		DateFormats []string     `json:"date_formats,omitempty"`
+		NullValues  []string     `json:"null_values,omitempty"`
+		Sheet       string       `json:"sheet,omitempty"`
+		Recipe      []RecipeStep `json:"recipe,omitempty"`
+	}(r))
+}
+
+// MarshalJSON writes the step as users do, without its line, so that equal steps give equal bytes.
+func (s RecipeStep) MarshalJSON() ([]byte, error) {
+	step := map[string]any{}
+	switch {
+	case len(s.HeaderRows) == 1:
+		step["header_row"] = s.HeaderRows[0]
+	case len(s.HeaderRows) > 1:
+		step["header_rows"] = s.HeaderRows
+	case len(s.DropRows) > 0:
+		rows := make([]any, len(s.DropRows))
+		for i, span := range s.DropRows {
+			if rows[i] = span[0]; span[0] != span[1] {
+				rows[i] = fmt.Sprintf("%d-%d", span[0], span[1])
+			}
+		}
+		step["drop_rows"] = rows
+	case s.DropLast > 0:
+		step["drop_last"] = s.DropLast
+	case s.DropMatching != nil:
+		step["drop_matching"] = s.DropMatching
+	case len(s.FillDown) > 0:
+		step["fill_down"] = s.FillDown
+	}
+	return marshal(step)
+}
+
+// MarshalJSON writes the match as users do. One on any column is just its pattern.
+func (m Match) MarshalJSON() ([]byte, error) {
+	if m.Column == "" {
+		return marshal(m.Pattern)
+	}
+	return marshal(struct {
+		Column  string `json:"column"`
+		Pattern string `json:"pattern"`
+	}(m))
 }
 
 // MarshalJSON writes the webhook as users do.

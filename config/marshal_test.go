@@ -45,6 +45,10 @@ func FuzzParse(f *testing.F) {
 		f.Add(withStep(test.step))
 	}
 	f.Add(viewWithSettings)
+	f.Add(datasetWithSettings)
+	for _, test := range storedReads {
+		f.Add(withSettings("read: {" + test.read + "}"))
+	}
 	for _, test := range refused {
 		f.Add(test.document)
 	}

@@ -58,7 +58,7 @@ func TestParseKeepsValuesAndLines(t *testing.T) {
 		Datasets: map[string]Dataset{
 			"orders": {
 				Line: 4, Update: UpdateReplace,
-				Columns: []Column{{6, "id", "number"}, {6, "note", ""}},
+				Columns: []Column{{Line: 6, Name: "id", Type: "number"}, {Line: 6, Name: "note"}},
 				Webhook: &Webhook{BatchWindow: Duration(90 * time.Second)},
 			},
 			"customers": {Line: 8, Source: &Source{Text{"drop", 9}, Text{"c-<yyyy>.csv", 9}}},

@@ -24,22 +24,29 @@ func (r reader) view(e entry) View {
 
 func (r reader) step(n *yaml.Node) Step {
 	step := Step{Line: n.Line}
-	if n.Kind != yaml.MappingNode {
-		r.expected(n, `a step such as "filter: total > 0"`)
-		return step
+	for _, e := range r.stepKind(n, "filter: total > 0", kindNames) {
+		r.in("%s", e.key.Value).fillStep(&step, e)
 	}
-	s := r.settings(n, kindNames...)
+	return step
+}
+
+// stepKind returns a step's entries, and reports a fault unless there is exactly one.
+func (r reader) stepKind(n *yaml.Node, example string, kinds []string) []entry {
+	if n.Kind != yaml.MappingNode {
+		r.expected(n, `a step such as "`+example+`"`)
+		return nil
+	}
+	s := r.settings(n, kinds...)
 	if len(s.entries) == 0 && len(s.blamed) == 0 {
-		r.errorf(n.Line, "the step is empty; expected one of %s", strings.Join(kindNames, ", "))
+		r.errorf(n.Line, "the step is empty; expected one of %s", strings.Join(kinds, ", "))
 	}
 	for i, e := range s.entries {
 		if i > 0 {
 			r.errorf(e.key.Line, `a step has one kind, but this has both %s and %s; start a new step with "- "`,
 				s.entries[0].key.Value, e.key.Value)
 		}
-		r.in("%s", e.key.Value).fillStep(&step, e)
 	}
-	return step
+	return s.entries
 }
 
 func (r reader) fillStep(step *Step, e entry) {
