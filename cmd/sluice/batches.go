@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -15,15 +16,17 @@ import (
 	"sluice/internal/wire"
 )
 
-var batchActions = []string{"suspend", "unsuspend", "delete"}
+var batchActions = []string{"suspend", "unsuspend", "delete", "reread", "original"}
 
 func newBatchesCommand() *cobra.Command {
 	return clientCommand(&cobra.Command{
-		Use:   "batches [suspend|unsuspend|delete] DATASET [ID...]",
-		Short: "List a dataset's batches, or suspend, unsuspend or delete some",
+		Use:   "batches [suspend|unsuspend|delete|reread|original] DATASET [ID...]",
+		Short: "List a dataset's batches, change some, or get the file that one came from",
 		Long: "List a dataset's batches, oldest first, or change some of them.\n" +
-			"A suspended batch's rows leave the dataset and its views until it is unsuspended. Deleting cannot be undone.",
-		Example: "  sluice batches orders\n  sluice batches suspend orders 3 4",
+			"A suspended batch's rows leave the dataset and its views until it is unsuspended. Deleting cannot be undone.\n" +
+			"reread reads files again with the dataset's present settings: with no ID, all that are active.\n" +
+			"original writes a batch's file to standard output.",
+		Example: "  sluice batches orders\n  sluice batches suspend orders 3 4\n  sluice batches original orders 3 > march.csv",
 		Args:    argumentCount(1, math.MaxInt),
 	}, func(ctx context.Context, r remote, args []string) error {
 		if len(args) == 1 {
@@ -34,8 +37,13 @@ func newBatchesCommand() *cobra.Command {
 			return r.printBatches(batches, "no batches")
 		}
 		change, err := parseBatchChange(args)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
+		case change.action == "original":
+			return r.original(ctx, change)
+		case change.action == "reread":
+			return r.reread(ctx, change)
 		}
 		return r.changeBatches(ctx, change)
 	})
@@ -56,34 +64,86 @@ func parseBatchChange(args []string) (batchChange, error) {
 	if !slices.Contains(batchActions, change.action) {
 		return batchChange{}, fmt.Errorf("unknown action %q%s", change.action, config.Hint(change.action, batchActions))
 	}
-	for _, arg := range args[2:] {
-		id, err := strconv.ParseInt(arg, 10, 64)
-		if err != nil {
-			return batchChange{}, fmt.Errorf("%q is not a batch id; `sluice batches DATASET` lists them", arg)
-		}
-		change.ids = append(change.ids, id)
+	var err error
+	if change.ids, err = parseBatchIDs(args[2:]); err != nil {
+		return batchChange{}, err
 	}
-	if len(change.ids) == 0 {
+	switch {
+	case change.action == "original" && len(change.ids) != 1:
+		return batchChange{}, errors.New("name one batch: `sluice batches original DATASET ID`")
+	case change.action != "reread" && len(change.ids) == 0:
 		return batchChange{}, fmt.Errorf("name the batches: `sluice batches %s DATASET ID...`", change.action)
 	}
 	return change, nil
 }
 
+func parseBatchIDs(args []string) ([]int64, error) {
+	var ids []int64
+	for _, arg := range args {
+		id, err := strconv.ParseInt(arg, 10, 64)
+		if err != nil {
+			return nil, fmt.Errorf("%q is not a batch id; `sluice batches DATASET` lists them", arg)
+		}
+		ids = append(ids, id)
+	}
+	return ids, nil
+}
+
+func (r remote) original(ctx context.Context, change batchChange) error {
+	switch {
+	case r.json:
+		return errors.New("original prints the file as it came; leave out --json")
+	case isTerminal(r.stdout):
+		return errors.New("the file may not be text; redirect it with > FILE, or pipe it to a pager")
+	}
+	return r.api.CopyOriginal(ctx, r.stdout, change.dataset, change.ids[0])
+}
+
+func (r remote) reread(ctx context.Context, change batchChange) error {
+	if len(change.ids) == 0 {
+		batches, err := r.api.Batches(ctx, change.dataset)
+		if err != nil {
+			return err
+		}
+		for _, b := range batches {
+			if b.State == "active" && b.Source != "webhook" && b.Source != "view" {
+				change.ids = append(change.ids, b.ID)
+			}
+		}
+	}
+	if len(change.ids) == 0 {
+		return r.printBatches(nil, "no files to reread")
+	}
+	return r.changeBatches(ctx, change)
+}
+
 func (r remote) changeBatches(ctx context.Context, change batchChange) error {
+	stop := showProgress(r.stderr, func() string { return "changing " + change.dataset })
 	changed, err := r.api.ChangeBatches(ctx, change.dataset, change.action, change.ids)
+	stop()
 	if err != nil {
 		return err
 	}
+	return r.reportBatchChange(ctx, change, changed)
+}
+
+// readsFiles reports whether the action ends as an upload does: read in some way, and perhaps held.
+func (c batchChange) readsFiles() bool { return c.action == "reread" || c.action == "release" }
+
+// reportBatchChange prints what changed and waits for the views.
+func (r remote) reportBatchChange(ctx context.Context, change batchChange, changed []wire.Batch) (err error) {
 	if r.json {
 		err = r.printBatches(changed, "")
-	} else {
-		err = r.print(formatBatchChange(change, changed))
+	} else if err = r.print(formatBatchChange(change, changed)); change.readsFiles() {
+		r.warnOfBatches(changed...)
 	}
 	if err != nil {
 		return err
 	}
-	_, err = r.settle(ctx)
-	return err
+	if _, err = r.settle(ctx); err != nil || !change.readsFiles() {
+		return err
+	}
+	return heldError(change.dataset, changed)
 }
 
 // printBatches prints none, for people, if there are no batches.
@@ -121,11 +181,17 @@ func formatBatchChange(change batchChange, changed []wire.Batch) string {
 	if len(changed) == 0 {
 		return "no changes\n"
 	}
+	verb := change.action
+	if verb != "reread" {
+		verb = strings.TrimSuffix(verb, "e") + "ed"
+	}
 	var out strings.Builder
 	for _, b := range changed {
-		line := fmt.Sprintf("%sed batch %d of %s (%s, %s)",
-			strings.TrimSuffix(change.action, "e"), b.ID, change.dataset, b.Name, counted(b.RowCount, "row"))
+		line := fmt.Sprintf("%s batch %d of %s (%s, %s)", verb, b.ID, change.dataset, b.Name, counted(b.RowCount, "row"))
 		out.WriteString(escape(line) + "\n")
+		if change.readsFiles() {
+			out.WriteString(formatArrival(change.dataset, b))
+		}
 	}
 	return out.String()
 }

@@ -78,7 +78,7 @@ func (r remote) tour(ctx context.Context, folder string) error {
 		do    func() error
 	}{
 		{"Upload orders.csv. The view by_region filters it, joins customers.csv and adds it up.", func() error {
-			return r.load(ctx, "orders", []string{filepath.Join(folder, "orders.csv")}, "")
+			return r.load(ctx, "orders", []string{filepath.Join(folder, "orders.csv")}, loadOptions{})
 		}},
 		{"Post an order for 2 × 12.40 in the North to the webhook.", func() error { return r.postOrder(ctx) }},
 		{"Take the upload back. Only the posted order is left.", func() error {
@@ -91,7 +91,7 @@ func (r remote) tour(ctx context.Context, folder string) error {
 		if err := stage.do(); err != nil {
 			return err
 		}
-		if err := errors.Join(r.rowsAsTable(ctx, "by_region", 0), r.print("\n")); err != nil {
+		if err := errors.Join(r.rowsAsTable(ctx, "by_region", client.RowOptions{}), r.print("\n")); err != nil {
 			return err
 		}
 	}

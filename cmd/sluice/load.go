@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"sluice/internal/client"
 	"sluice/internal/wire"
 )
 
@@ -20,18 +21,32 @@ func newLoadCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "load DATASET FILE...",
 		Short: "Upload files to a dataset, each as one batch",
-		Long: "Upload CSV, JSON or NDJSON files in order; - reads standard input.\n" +
-			"The first file that is refused stops the command. Those before it stay.",
-		Example: "  sluice load orders orders.csv\n  zcat orders.csv.gz | sluice load orders - --name orders.csv",
-		Args:    argumentCount(2, math.MaxInt),
+		Long: "Upload CSV, XLSX, PDF, JSON, NDJSON or Parquet files in order; - reads standard input.\n" +
+			"The first file that is refused stops the command. Those before it stay.\n" +
+			"A file that is held does not stop it, but the exit status is 1.",
+		Example: "  sluice load orders orders.csv\n  sluice load orders book.xlsx --sheet March --preview\n" +
+			"  zcat orders.csv.gz | sluice load orders - --name orders.csv",
+		Args: argumentCount(2, math.MaxInt),
 	}
-	name := cmd.Flags().String("name", "", "the batch's name, if not the file's; its extension tells the format")
+	var options loadOptions
+	cmd.Flags().StringVar(&options.name, "name", "", "the batch's name, if not the file's; its extension tells the format")
+	cmd.Flags().StringVar(&options.sheet, "sheet", "", "the sheet to read from a workbook")
+	preview := cmd.Flags().Bool("preview", false, "show how each file would be read, and change nothing")
 	return clientCommand(cmd, func(ctx context.Context, r remote, args []string) error {
-		if err := checkFiles(args[1:], *name); err != nil {
+		if err := checkFiles(args[1:], options.name); err != nil {
 			return err
 		}
-		return r.load(ctx, args[0], args[1:], *name)
+		if *preview {
+			return r.previewFiles(ctx, args[0], args[1:], options)
+		}
+		return r.load(ctx, args[0], args[1:], options)
 	})
+}
+
+type loadOptions struct{ name, sheet string }
+
+func (o loadOptions) describe(file string, only bool) client.File {
+	return client.File{Name: batchName(file, o.name, only), Sheet: o.sheet}
 }
 
 // checkFiles finds a mistyped name before the first file lands.
@@ -68,11 +83,11 @@ func batchName(file, name string, only bool) string {
 	return filepath.Base(file)
 }
 
-func (r remote) load(ctx context.Context, dataset string, files []string, name string) error {
+func (r remote) load(ctx context.Context, dataset string, files []string, options loadOptions) error {
 	var landed []wire.Batch
 	var failure error
 	for _, file := range files {
-		batch, err := r.upload(ctx, dataset, file, batchName(file, name, len(files) == 1))
+		batch, err := upload(ctx, r, r.api.Upload, dataset, file, options.describe(file, len(files) == 1))
 		if err != nil {
 			failure = blameFile(file, err)
 			break
@@ -93,28 +108,31 @@ func (r remote) load(ctx context.Context, dataset string, files []string, name s
 		failure = errors.Join(failure, r.printJSON(wire.Batches{Batches: landed}))
 	}
 	_, err := r.settle(ctx)
-	return cmp.Or(failure, err)
+	return errors.Join(cmp.Or(failure, err), heldError(dataset, landed))
 }
 
-func (r remote) upload(ctx context.Context, dataset, file, name string) (wire.Batch, error) {
-	body := r.stdin
-	if file != "-" {
-		opened, err := os.Open(file)
+// upload gives file the content at path, and sends it.
+func upload[T any](ctx context.Context, r remote, send func(context.Context, string, client.File) (T, error),
+	dataset, path string, file client.File,
+) (T, error) {
+	file.Body = r.stdin
+	if path != "-" {
+		opened, err := os.Open(path)
 		if err != nil {
-			return wire.Batch{}, err
+			return *new(T), err
 		}
 		defer func() { _ = opened.Close() }()
-		body = opened
+		file.Body = opened
 	}
-	size := unreadSize(body)
+	file.Size = unreadSize(file.Body)
 	// Counting hides the file from the HTTP client, which then cannot use sendfile.
 	if terminalWidth(r.stderr) > 0 {
-		counter := &countingReader{reader: body}
-		body = counter
-		stop := showProgress(r.stderr, func() string { return formatUpload(cell(name), counter.count.Load(), size) })
+		counter := &countingReader{reader: file.Body}
+		file.Body = counter
+		stop := showProgress(r.stderr, func() string { return formatUpload(cell(file.Name), counter.count.Load(), file.Size) })
 		defer stop()
 	}
-	return interruptible(ctx, func() (wire.Batch, error) { return r.api.Upload(ctx, dataset, name, body, size) })
+	return interruptible(ctx, func() (T, error) { return send(ctx, dataset, file) })
 }
 
 // unreadSize is how much is left of a regular file, or -1 for anything else.
@@ -139,5 +157,5 @@ func formatLoaded(dataset string, batch wire.Batch) string {
 	if batch.State != "active" {
 		line += " (" + batch.State + ")"
 	}
-	return escape(line) + "\n"
+	return escape(line) + "\n" + formatArrival(dataset, batch)
 }

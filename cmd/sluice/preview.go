@@ -54,15 +54,23 @@ func (r remote) preview(ctx context.Context, view, file string, options client.P
 }
 
 func formatPreview(preview wire.Preview) (string, error) {
-	rows := client.Rows{Columns: preview.Columns, Rows: make([]map[string]json.RawMessage, len(preview.Rows))}
-	for i, row := range preview.Rows {
+	rows, err := formatSample(preview.Columns, preview.Rows)
+	if err != nil {
+		return "", err
+	}
+	count := counted(int64(len(preview.Rows)), "row")
+	if preview.Sampled {
+		count += ", from a sample of the input"
+	}
+	return rows + "(" + count + ")\n", nil
+}
+
+func formatSample(columns []wire.Column, sample []json.RawMessage) (string, error) {
+	rows := client.Rows{Columns: columns, Rows: make([]map[string]json.RawMessage, len(sample))}
+	for i, row := range sample {
 		if err := json.Unmarshal(row, &rows.Rows[i]); err != nil {
 			return "", fmt.Errorf("read row %d of the preview: %w", i+1, err)
 		}
 	}
-	count := counted(int64(len(rows.Rows)), "row")
-	if preview.Sampled {
-		count += ", from a sample of the input"
-	}
-	return formatRows(rows) + "(" + count + ")\n", nil
+	return formatRows(rows), nil
 }

@@ -91,6 +91,17 @@ func (r remote) warn(warnings []string) {
 	}
 }
 
+func (r remote) tableNames(ctx context.Context, wanted func(wire.Table) bool) ([]string, error) {
+	tables, err := r.api.Tables(ctx)
+	var names []string
+	for _, table := range tables {
+		if wanted(table) {
+			names = append(names, table.Name)
+		}
+	}
+	return names, err
+}
+
 // settle is wait, with a warning for each failed table.
 func (r remote) settle(ctx context.Context) ([]wire.Table, error) {
 	tables, err := r.wait(ctx)

@@ -36,6 +36,7 @@ func newRootCommand() *cobra.Command {
 		newApplyCommand(), newDefinitionsCommand(), newLoadCommand(), newRefreshCommand(), newBatchesCommand(),
 		newStatusCommand(), newRowsCommand(), newTailCommand(), newVersionCommand(),
 		newRunCommand(), newExplainCommand(), newVerifyCommand(), newPreviewCommand(), newRepeatsCommand(),
+		newHeldCommand(), newColumnsCommand(), newCellCommand(),
 	)
 	return root
 }

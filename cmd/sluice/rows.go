@@ -3,12 +3,15 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -21,39 +24,74 @@ const (
 	nullCell         = "NULL"
 )
 
-var rowFormats = []string{"table", "json", "ndjson", "csv"}
+var rowFormats = []string{"table", "json", "ndjson", "csv", "parquet", "xlsx"}
 
 func newRowsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "rows TABLE",
 		Short:   "Print the rows of a dataset or a view",
-		Example: "  sluice rows sales --limit 10\n  sluice rows sales --format csv > sales.csv",
+		Example: "  sluice rows sales --limit 10\n  sluice rows sales --format csv > sales.csv\n  sluice rows sales --output sales.xlsx",
 		Args:    argumentCount(1, 1),
 	}
+	var options client.RowOptions
 	flags := cmd.Flags()
-	limit := flags.Int("limit", 0, "the most rows to print, or 0 for all (default: 50 as a table, else all)")
-	format := flags.String("format", "table", "table, json, ndjson or csv")
+	flags.IntVar(&options.Limit, "limit", 0, "the most rows to print, or 0 for all (default: 50 as a table, else all)")
+	flags.BoolVar(&options.IDs, "ids", false, "add the column _sluice_id, which names a row to the cell command")
+	given := flags.String("format", "", "table (the default), json, ndjson, csv, parquet or xlsx")
+	output := flags.StringP("output", "o", "", "the file to write, whole or not at all; its ending picks the format")
 	return clientCommand(cmd, func(ctx context.Context, r remote, args []string) error {
+		format, err := chooseRowFormat(*given, *output, r.json)
 		switch {
-		case *limit < 0:
+		case err != nil:
+			return err
+		case options.Limit < 0:
 			return errors.New("--limit is negative; give a count, or 0 for all rows")
-		case !slices.Contains(rowFormats, *format):
-			return fmt.Errorf("unknown format %q%s", *format, config.Hint(*format, rowFormats))
-		case r.json && flags.Changed("format") && *format != "json":
-			return fmt.Errorf("--json and --format %s disagree; give one of them", *format)
-		case r.json || *format == "json":
-			return r.rowsAsJSON(ctx, args[0], *limit)
-		case *format != "table":
-			return r.api.CopyRows(ctx, r.stdout, args[0], *format, *limit)
-		case !flags.Changed("limit"):
-			*limit = defaultTableRows
+		case format == "table" && !flags.Changed("limit"):
+			options.Limit = defaultTableRows
 		}
-		return r.rowsAsTable(ctx, args[0], *limit)
+		if *output == "" {
+			return r.rows(ctx, args[0], format, options)
+		}
+		return writeWhole(*output, func(w io.Writer) error {
+			r.stdout = w
+			return r.rows(ctx, args[0], format, options)
+		})
 	})
 }
 
-func (r remote) rowsAsTable(ctx context.Context, name string, limit int) error {
-	rows, err := r.api.Rows(ctx, name, limit)
+func chooseRowFormat(given, output string, asJSON bool) (string, error) {
+	ending := strings.ToLower(strings.TrimPrefix(filepath.Ext(output), "."))
+	switch {
+	case given != "" && !slices.Contains(rowFormats, given):
+		return "", fmt.Errorf("unknown format %q%s", given, config.Hint(given, rowFormats))
+	case asJSON && given != "" && given != "json":
+		return "", fmt.Errorf("--json and --format %s disagree; give one of them", given)
+	case asJSON:
+		return "json", nil
+	case given != "" || output == "":
+		return cmp.Or(given, "table"), nil
+	case ending == "jsonl":
+		return "ndjson", nil
+	case ending != "table" && slices.Contains(rowFormats, ending):
+		return ending, nil
+	}
+	return "", fmt.Errorf("the ending of %s names no format; give --format, or end it in .csv, .json, .ndjson, .parquet or .xlsx", output)
+}
+
+func (r remote) rows(ctx context.Context, table, format string, options client.RowOptions) error {
+	switch {
+	case format == "table":
+		return r.rowsAsTable(ctx, table, options)
+	case format == "json":
+		return r.rowsAsJSON(ctx, table, options)
+	case (format == "parquet" || format == "xlsx") && isTerminal(r.stdout):
+		return fmt.Errorf("%s is not for a terminal; add --output %s.%[1]s", format, table)
+	}
+	return r.api.CopyRows(ctx, r.stdout, table, format, options)
+}
+
+func (r remote) rowsAsTable(ctx context.Context, name string, options client.RowOptions) error {
+	rows, err := r.api.Rows(ctx, name, options)
 	if err != nil {
 		return err
 	}
@@ -104,9 +142,9 @@ func formatValue(value json.RawMessage) string {
 }
 
 // rowsAsJSON wraps the NDJSON stream, which is one version of the table and needs no memory for its rows.
-func (r remote) rowsAsJSON(ctx context.Context, table string, limit int) error {
+func (r remote) rowsAsJSON(ctx context.Context, table string, options client.RowOptions) error {
 	object := rowsObject{out: bufio.NewWriterSize(r.stdout, 64<<10)}
-	if err := r.api.CopyRows(ctx, &object, table, "ndjson", limit); err != nil {
+	if err := r.api.CopyRows(ctx, &object, table, "ndjson", options); err != nil {
 		return err
 	}
 	return object.finish()

@@ -86,15 +86,11 @@ func formatTable(t wire.Table) string {
 	if t.LastRun != nil {
 		add("last run", formatRun(*t.LastRun))
 	}
-	if len(t.Columns) == 0 {
-		return facts.String() + "\nno columns yet\n"
+	add("read", formatReading(t.Read))
+	if t.EditedCells > 0 {
+		add("edited", counted(int64(t.EditedCells), "cell"))
 	}
-	var columns grid
-	columns.add("COLUMN", "TYPE")
-	for _, column := range t.Columns {
-		columns.add(escape(column.Name), cell(column.Type))
-	}
-	return facts.String() + "\n" + columns.String()
+	return facts.String() + "\n" + formatColumns(t.Columns)
 }
 
 func formatRun(run wire.Run) string {

@@ -28,14 +28,7 @@ func newVerifyCommand() *cobra.Command {
 }
 
 func (r remote) viewsThatRan(ctx context.Context) ([]string, error) {
-	tables, err := r.api.Tables(ctx)
-	var names []string
-	for _, table := range tables {
-		if table.Kind == "view" && table.Version > 0 {
-			names = append(names, table.Name)
-		}
-	}
-	return names, err
+	return r.tableNames(ctx, func(t wire.Table) bool { return t.Kind == "view" && t.Version > 0 })
 }
 
 type verified struct {

@@ -1,35 +1,68 @@
 package client
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
+	"strconv"
 
 	"sluice/internal/wire"
 )
 
+// Pending is the state of a held batch.
+const Pending = "pending"
+
 // bigUpload is the size from which the server is asked whether it wants a file before it is sent.
 const bigUpload = 1 << 20
 
-// Upload lands body as one batch called name. A size of -1 is unknown.
-// An *os.File of known size is sent by the kernel, without passing through this process.
-func (c *Client) Upload(ctx context.Context, dataset, name string, body io.Reader, size int64) (wire.Batch, error) {
-	req := c.request(ctx, http.MethodPost, url.Values{"name": {name}}, "datasets", dataset, "batches")
-	setBody(req, body, size)
-	if size < 0 || size >= bigUpload {
+// File is something to upload. An *os.File of known size is sent by the kernel, without passing through this process.
+type File struct {
+	Name  string
+	Sheet string // optional: which of a workbook's to read
+	Body  io.Reader
+	Size  int64 // -1 is unknown
+}
+
+// Upload lands a file as one batch, which may be held.
+func (c *Client) Upload(ctx context.Context, dataset string, file File) (wire.Batch, error) {
+	return answer[wire.Batch](c, c.upload(ctx, dataset, file, url.Values{}))
+}
+
+// PreviewFile says how a file would be read, and changes nothing.
+func (c *Client) PreviewFile(ctx context.Context, dataset string, file File) (wire.FilePreview, error) {
+	return answer[wire.FilePreview](c, c.upload(ctx, dataset, file, url.Values{"preview": {"true"}}))
+}
+
+func (c *Client) upload(ctx context.Context, dataset string, file File, query url.Values) *http.Request {
+	query.Set("name", file.Name)
+	if file.Sheet != "" {
+		query.Set("sheet", file.Sheet)
+	}
+	req := c.request(ctx, http.MethodPost, query, "datasets", dataset, "batches")
+	setBody(req, file.Body, file.Size)
+	if file.Size < 0 || file.Size >= bigUpload {
 		req.Header.Set("Expect", "100-continue")
 	}
-	return answer[wire.Batch](c, req)
+	return req
 }
 
 // Batches lists all of a dataset's batches, oldest first.
 func (c *Client) Batches(ctx context.Context, dataset string) ([]wire.Batch, error) {
+	return c.batches(ctx, dataset, url.Values{})
+}
+
+// HeldBatches lists a dataset's pending batches, oldest first.
+func (c *Client) HeldBatches(ctx context.Context, dataset string) ([]wire.Batch, error) {
+	batches, err := c.batches(ctx, dataset, url.Values{"state": {Pending}})
+	// An older server ignores the filter.
+	return slices.DeleteFunc(batches, func(b wire.Batch) bool { return b.State != Pending }), err
+}
+
+func (c *Client) batches(ctx context.Context, dataset string, query url.Values) ([]wire.Batch, error) {
 	var all []wire.Batch
-	query := url.Values{"limit": {"1000"}}
+	query.Set("limit", "1000")
 	for {
 		page, err := answer[wire.Batches](c, c.request(ctx, http.MethodGet, query, "datasets", dataset, "batches"))
 		if err != nil {
@@ -43,17 +76,24 @@ func (c *Client) Batches(ctx context.Context, dataset string) ([]wire.Batch, err
 	}
 }
 
-// ChangeBatches applies an action (suspend, unsuspend or delete) and returns the batches that it changed.
+// ChangeBatches applies an action (suspend, unsuspend, delete or reread) and returns the batches that it changed.
 func (c *Client) ChangeBatches(ctx context.Context, dataset, action string, ids []int64) ([]wire.Batch, error) {
-	body, err := json.Marshal(wire.BatchIDs{IDs: ids})
-	if err != nil {
-		return nil, fmt.Errorf("encode batch ids: %w", err)
-	}
 	req := c.request(ctx, http.MethodPost, nil, "datasets", dataset, "batches", action)
-	req.Header.Set("Content-Type", "application/json")
-	setBody(req, bytes.NewReader(body), int64(len(body)))
-	changed, err := answer[wire.Batches](c, req)
+	changed, err := exchange[wire.Batches](c, req, wire.BatchIDs{IDs: ids})
 	return changed.Batches, err
+}
+
+// Release lands held batches and returns them.
+func (c *Client) Release(ctx context.Context, dataset string, release wire.Release) ([]wire.Batch, error) {
+	req := c.request(ctx, http.MethodPost, nil, "datasets", dataset, "batches", "release")
+	released, err := exchange[wire.Batches](c, req, release)
+	return released.Batches, err
+}
+
+// CopyOriginal streams the file that a batch was read from to w.
+func (c *Client) CopyOriginal(ctx context.Context, w io.Writer, dataset string, id int64) error {
+	batch := strconv.FormatInt(id, 10)
+	return c.copy(w, c.request(ctx, http.MethodGet, nil, "datasets", dataset, "batches", batch, "original"), "the bytes of batch "+batch)
 }
 
 // Refresh pulls a dataset's source now and returns the batches that it made.

@@ -2,6 +2,7 @@
 package client
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -50,7 +51,11 @@ func (c *Client) request(ctx context.Context, method string, query url.Values, p
 	target.RawPath = target.EscapedPath()
 	for _, part := range path {
 		target.Path += "/" + part
-		target.RawPath += "/" + url.PathEscape(part)
+		escaped := url.PathEscape(part)
+		if part == "." || part == ".." {
+			escaped = strings.Repeat("%2E", len(part))
+		}
+		target.RawPath += "/" + escaped
 	}
 	target.RawQuery = query.Encode()
 	header := http.Header{"Authorization": {"Bearer " + c.token}, "User-Agent": {"sluice"}}
@@ -99,6 +104,17 @@ func answer[T any](c *Client, req *http.Request) (T, error) {
 		return nil
 	})
 	return value, err
+}
+
+// exchange is answer for a request whose body is JSON.
+func exchange[T any](c *Client, req *http.Request, content any) (T, error) {
+	body, err := json.Marshal(content)
+	if err != nil {
+		return *new(T), fmt.Errorf("encode the request: %w", err)
+	}
+	req.Header.Set("Content-Type", "application/json")
+	setBody(req, bytes.NewReader(body), int64(len(body)))
+	return answer[T](c, req)
 }
 
 func (c *Client) explain(ctx context.Context, err error) error {

@@ -64,7 +64,7 @@ func TestRowsFollowsPagesUpToTheLimit(t *testing.T) {
 			"cursor=a&format=json&limit=1": `{"rows":[{"n":2}],"next":"b"}`,
 		}[r.URL.RawQuery])
 	})
-	got, err := c.Rows(t.Context(), "t", 2)
+	got, err := c.Rows(t.Context(), "t", RowOptions{Limit: 2})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -77,7 +77,7 @@ func TestRefusedBigUploadIsNotRead(t *testing.T) {
 	c, _ := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		reply(w, http.StatusNotFound, `{"detail":"no such dataset"}`)
 	})
-	_, err := c.Upload(t.Context(), "d", "a.csv", iotest.ErrReader(errors.New("the file was read")), bigUpload)
+	_, err := c.Upload(t.Context(), "d", File{Name: "a.csv", Body: iotest.ErrReader(errors.New("the file was read")), Size: bigUpload})
 	if fmt.Sprint(err) != "no such dataset" {
 		t.Errorf("got %v", err)
 	}

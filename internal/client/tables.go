@@ -40,10 +40,27 @@ func (c *Client) Wait(ctx context.Context) error {
 	})
 }
 
-// Rows reads a table's first limit rows into memory; 0 reads them all.
-func (c *Client) Rows(ctx context.Context, table string, limit int) (Rows, error) {
+// RowOptions choose what is read. The zero value reads all rows.
+type RowOptions struct {
+	Limit int  // 0 for all
+	IDs   bool // adds the column _sluice_id
+}
+
+func (o RowOptions) query(format string) url.Values {
+	query := url.Values{"format": {format}}
+	if o.Limit > 0 {
+		query.Set("limit", strconv.Itoa(o.Limit))
+	}
+	if o.IDs {
+		query.Set("ids", "true")
+	}
+	return query
+}
+
+// Rows reads a table's rows into memory.
+func (c *Client) Rows(ctx context.Context, table string, options RowOptions) (Rows, error) {
 	var all Rows
-	query := url.Values{"format": {"json"}}
+	query, limit := options.query("json"), options.Limit
 	for {
 		size := maxPage
 		if limit > 0 {
@@ -62,11 +79,7 @@ func (c *Client) Rows(ctx context.Context, table string, limit int) (Rows, error
 	}
 }
 
-// CopyRows streams a table's first limit rows to w as ndjson or csv; 0 streams them all.
-func (c *Client) CopyRows(ctx context.Context, w io.Writer, table, format string, limit int) error {
-	query := url.Values{"format": {format}}
-	if limit > 0 {
-		query.Set("limit", strconv.Itoa(limit))
-	}
-	return c.copy(w, c.request(ctx, http.MethodGet, query, "tables", table, "rows"), "the rows of "+table)
+// CopyRows streams a table's rows to w as ndjson, csv, parquet or xlsx.
+func (c *Client) CopyRows(ctx context.Context, w io.Writer, table, format string, options RowOptions) error {
+	return c.copy(w, c.request(ctx, http.MethodGet, options.query(format), "tables", table, "rows"), "the rows of "+table)
 }

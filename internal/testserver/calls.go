@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 
+	"sluice/internal/client"
 	"sluice/internal/wire"
 )
 
@@ -19,7 +20,7 @@ func (s *Server) Apply(ctx context.Context, yaml string) (wire.Applied, error) {
 // Upload lands body as one batch. A file or a reader of memory goes with its Content-Length, and
 // anything else in chunks.
 func (s *Server) Upload(ctx context.Context, dataset, name string, body io.Reader) (wire.Batch, error) {
-	return s.Client.Upload(ctx, dataset, name, body, remaining(body))
+	return s.Client.Upload(ctx, dataset, client.File{Name: name, Body: body, Size: remaining(body)})
 }
 
 // remaining is -1 when it cannot be told.
@@ -55,7 +56,7 @@ type Row map[string]any
 // Rows reads all of a table, in order.
 func (s *Server) Rows(ctx context.Context, table string) ([]Row, error) {
 	var text bytes.Buffer
-	if err := s.CopyRows(ctx, &text, table, "ndjson", 0); err != nil {
+	if err := s.CopyRows(ctx, &text, table, "ndjson", client.RowOptions{}); err != nil {
 		return nil, err
 	}
 	decoder := json.NewDecoder(&text)
