@@ -67,7 +67,7 @@ func (s *scanner) fill() bool {
 	for filled < len(s.buf) && !s.drained {
 		n, err := s.from.Read(s.buf[filled:])
 		filled, s.drained = filled+n, err != nil
-		if err != nil && err != io.EOF { //nolint:errorlint // an error that wraps EOF is a failure
+		if err != nil && err != io.EOF {
 			s.fail(err)
 		}
 	}

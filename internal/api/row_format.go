@@ -18,7 +18,7 @@ type rowFormat struct {
 
 func newRowFormat(name string, columns column.Schema) (rowFormat, error) {
 	switch name {
-	case "", "json":
+	case "json":
 		return rowFormat{contentType: "application/json", row: jsonRow(columns), between: ","}, nil
 	case "ndjson":
 		return rowFormat{contentType: "application/x-ndjson", row: jsonRow(columns), after: "\n"}, nil
@@ -32,7 +32,7 @@ func newRowFormat(name string, columns column.Schema) (rowFormat, error) {
 		}
 		return f, nil
 	}
-	return rowFormat{}, problem(http.StatusBadRequest, "format must be json, ndjson or csv, not %.40q", name)
+	return rowFormat{}, problem(http.StatusBadRequest, "format must be json, ndjson, csv, parquet or xlsx, not %.40q", name)
 }
 
 func (f rowFormat) print(rows column.Frame, first bool) []byte {

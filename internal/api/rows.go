@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/binary"
@@ -10,12 +11,12 @@ import (
 	"io"
 	"math"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"sluice/internal/column"
 	"sluice/internal/service"
 	"sluice/internal/table"
-	"sluice/internal/worker"
 )
 
 const (
@@ -31,51 +32,98 @@ func (a *API) rows(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	if ids, _ := flag(r, "ids"); ids && t.Dataset == nil {
+		return problem(http.StatusBadRequest, "only a dataset's rows have ids, and %q is a view; leave out ids", t.Name)
+	}
 	return sendRows(w, r, t.Table, func(s *table.State) (table.Layout, []*table.File, error) { return s.Layout, s.Files, nil })
 }
 
 func sendRows(w http.ResponseWriter, r *http.Request, t *table.Table, pick rowFiles) error {
-	name := r.URL.Query().Get("format")
-	paged := name == "" || name == "json"
-	limit, err := number(r, "limit", math.MaxInt64, 1, math.MaxInt64)
-	if paged {
-		limit, err = number(r, "limit", defaultPage, 1, largestPage)
-	}
+	name := cmp.Or(r.URL.Query().Get("format"), "json")
+	rows, err := requestedRows(r, t, pick, name == "json")
 	if err != nil {
 		return err
 	}
-	s, after, err := readCursor(r, t)
-	if err != nil {
-		return err
+	w.Header().Set("Sluice-Version", strconv.FormatInt(rows.state.Version, 10))
+	if name == "json" {
+		return sendPage(r.Context(), w, rows)
 	}
-	layout, files, err := pick(s)
-	if err != nil {
-		return err
-	}
-	format, err := newRowFormat(name, layout.Columns)
-	if err != nil {
-		return err
-	}
-	rows := t.Merge(files, table.Selection{Layout: layout}, after)
-	defer rows.Close()
+	return sendExport(r.Context(), w, rows, r.PathValue("table"), name)
+}
 
-	w.Header().Set("Sluice-Version", strconv.FormatInt(s.Version, 10))
+func sendPage(ctx context.Context, w http.ResponseWriter, rows rowSource) error {
+	format, err := newRowFormat("json", rows.columns)
+	if err != nil {
+		return err
+	}
 	w.Header().Set("Content-Type", format.contentType)
-	out := &rowWriter{w: w, format: format, opening: format.heading}
+	columns, _ := json.Marshal(service.Columns(rows.columns))
+	out := &rowWriter{w: w, format: format, opening: fmt.Appendf(nil, `{"columns":%s,"rows":[`, columns)}
+	last, err := rows.each(ctx, out.write)
+	next := "null"
+	if last != nil {
+		rows.table.Pin(rows.state)
+		next = strconv.Quote(base64.RawURLEncoding.EncodeToString(append(binary.AppendVarint(nil, rows.state.Version), last...)))
+	}
+	return out.finish(fmt.Appendf(nil, "],\"next\":%s}\n", next), err)
+}
+
+// rowSource is the rows that a request asks for. They can be read more than once.
+type rowSource struct {
+	table   *table.Table
+	state   *table.State
+	layout  table.Layout
+	files   []*table.File
+	after   []byte
+	limit   int64
+	withIDs bool
+	columns column.Schema // the layout's, after the row id if that is asked for
+}
+
+func requestedRows(r *http.Request, t *table.Table, pick rowFiles, paged bool) (s rowSource, err error) {
+	s.table = t
+	s.limit, err = number(r, "limit", math.MaxInt64, 1, math.MaxInt64)
 	if paged {
-		columns, _ := json.Marshal(service.Columns(layout.Columns))
-		out.opening = fmt.Appendf(nil, `{"columns":%s,"rows":[`, columns)
+		s.limit, err = number(r, "limit", defaultPage, 1, largestPage)
 	}
-	last, err := out.copy(r.Context(), rows, limit)
-	var closing []byte
-	if next := "null"; paged {
-		if last != nil {
-			t.Pin(s)
-			next = strconv.Quote(base64.RawURLEncoding.EncodeToString(append(binary.AppendVarint(nil, s.Version), last...)))
+	if err != nil {
+		return s, err
+	}
+	if s.withIDs, err = flag(r, "ids"); err != nil {
+		return s, err
+	}
+	if s.state, s.after, err = readCursor(r, t); err != nil {
+		return s, err
+	}
+	s.layout, s.files, err = pick(s.state)
+	if s.columns = s.layout.Columns; s.withIDs {
+		s.columns = slices.Concat(column.Schema{{Name: column.Reserved + "_id", Type: column.Of(column.Integer)}}, s.columns)
+	}
+	return s, err
+}
+
+// each gives do the rows in order, up to the limit. If there are more, it returns the key of the last one given.
+func (s rowSource) each(ctx context.Context, do func(column.Frame) error) (last []byte, err error) {
+	rows := s.table.Merge(s.files, table.Selection{Layout: s.layout}, s.after)
+	defer rows.Close()
+	for left := s.limit; ; {
+		f, err := rows.Next(ctx)
+		if errors.Is(err, io.EOF) {
+			return nil, nil
 		}
-		closing = fmt.Appendf(nil, "],\"next\":%s}\n", next)
+		if err != nil || left == 0 {
+			return last, err
+		}
+		n := int(min(int64(f.Len), left))
+		left, last = left-int64(n), column.AppendKey(nil, f.Key, n-1)
+		if s.withIDs {
+			f.Columns = slices.Concat(f.Key[:1], f.Columns)
+		}
+		f.Key = nil
+		if err := do(f.Slice(0, n)); err != nil || n < f.Len {
+			return last, err
+		}
 	}
-	return out.finish(closing, err)
 }
 
 // readCursor returns the version to read, and the key after which to go on.
@@ -91,75 +139,4 @@ func readCursor(r *http.Request, t *table.Table) (*table.State, []byte, error) {
 	}
 	s, err := t.At(r.Context(), version)
 	return s, cursor[n:], err
-}
-
-// rowWriter prints rows on all cores. It sends nothing until it has some, so that an early
-// failure can still be answered as one.
-type rowWriter struct {
-	w       io.Writer
-	format  rowFormat
-	opening []byte
-	queue   *worker.Ordered[[]byte]
-	begun   bool
-	hasRows bool
-}
-
-func (o *rowWriter) send(data []byte) (err error) {
-	if !o.begun {
-		o.begun = true
-		_, err = o.w.Write(o.opening)
-	}
-	if err == nil {
-		_, err = o.w.Write(data)
-	}
-	return err
-}
-
-func (o *rowWriter) write(f column.Frame) error {
-	const part = 8192
-	if o.queue == nil {
-		o.queue = worker.NewOrdered(o.send)
-	}
-	for from := 0; from < f.Len; from += part {
-		rows, format, first := f.Slice(from, min(f.Len, from+part)), o.format, !o.hasRows
-		o.hasRows = true
-		if err := o.queue.Submit(func() ([]byte, error) { return format.print(rows, first), nil }); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// copy writes up to limit rows. If there are more, it returns the key of the last one written.
-func (o *rowWriter) copy(ctx context.Context, rows *table.Merged, limit int64) (last []byte, err error) {
-	for {
-		f, err := rows.Next(ctx)
-		if errors.Is(err, io.EOF) {
-			return nil, nil
-		}
-		if err != nil || limit == 0 {
-			return last, err
-		}
-		n := int(min(int64(f.Len), limit))
-		limit, last = limit-int64(n), column.AppendKey(nil, f.Key, n-1)
-		if err := o.write(f.Slice(0, n)); err != nil || n < f.Len {
-			return last, err
-		}
-	}
-}
-
-func (o *rowWriter) finish(closing []byte, err error) error {
-	if o.queue != nil {
-		defer o.queue.Abandon()
-		if err == nil {
-			err = o.queue.Finish()
-		}
-	}
-	if err == nil {
-		err = o.send(closing)
-	}
-	if err != nil && o.begun {
-		return brokenAnswer{err}
-	}
-	return err
 }
