@@ -54,7 +54,7 @@ func TestBadRequestIsHeldAndOthersLand(t *testing.T) {
 		}
 		equal(t, "a bad request", receipt.State+" "+states[receipt.Batch], "held pending")
 		contains(t, receipt.Reason, reasons[i])
-		equal(t, "held body", string(s.get(fmt.Sprintf("/v1/datasets/orders/batches/%d/body", receipt.Batch)).Body), bodies[i])
+		equal(t, "held body", string(s.get(fmt.Sprintf("/v1/datasets/orders/batches/%d/original", receipt.Batch)).Body), bodies[i])
 	}
 }
 

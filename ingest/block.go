@@ -36,22 +36,28 @@ type chunk struct {
 
 // block is rows whose values have been found but not typed. It is valid until emit returns.
 type block struct {
-	data    []byte
-	columns []*blockColumn
-	lines   []int // where each row starts
+	data     []byte
+	columns  []*blockColumn
+	lines    []int // where each row starts
+	warnings []string
 }
 
 type blockColumn struct {
-	name  string
-	cells []column.Cell
+	name   string
+	cells  []column.Cell
+	vector *column.Vector // in place of cells, if the file gave the values a type
 }
 
-// format reads one kind of file.
+// reader finds the values in a chunk. It may run on several chunks at once.
+type reader interface {
+	read(c chunk, known *guess, scratch *scratch, emit func(block) error) error
+}
+
+// format reads one kind of text.
 type format interface {
+	reader
 	// cut returns how many bytes at the start of data are whole records. Chunks are cut in order.
 	cut(data []byte, first bool) int
-	// read may run on several chunks at once.
-	read(c chunk, known *guess, scratch *scratch, emit func(block) error) error
 }
 
 // scratch is memory that one chunk's reader leaves for the next.
@@ -75,7 +81,7 @@ func checkUTF8(data []byte, line int, newline byte) error {
 		r, size := utf8.DecodeRune(data[at:])
 		if r == utf8.RuneError && size <= 1 {
 			return refuseAt(line+bytes.Count(data[:at], []byte{newline}),
-				"the byte 0x%02X is not UTF-8; save the text with the encoding UTF-8", data[at])
+				"the byte 0x%02X is not UTF-8; set read.encoding, such as windows-1252, or save the text as UTF-8", data[at])
 		}
 		at += size
 	}

@@ -2,22 +2,12 @@ package ingest
 
 import (
 	"bytes"
-	"slices"
 
 	"sluice/internal/column"
 )
 
 // dialect is how a CSV file parts its fields and its lines.
 type dialect struct{ delimiter, newline byte }
-
-// csvFormat reads the rows below a header.
-type csvFormat struct {
-	dialect
-	names []string
-	// required is how many fields a row needs to reach the last heading. Columns past it exist
-	// only as far as they have values.
-	required int
-}
 
 // cut has to follow quotes the way that the scanner does: one opens a field only at its start,
 // and is plain text anywhere else.
@@ -88,9 +78,11 @@ func (s *csvScanner) record(cells []column.Cell, stride, width int) (fields, fil
 	data, at := s.data, s.at
 	for {
 		var end int
-		start := at
+		start, spelling := at, column.Loose
 		if at < len(data) && data[at] > '"' {
-			at = nextOf(data, at, s.delimiter, s.newline)
+			if at = nextOf(data, at, s.delimiter, s.newline); s.dialect == gridDialect {
+				spelling = column.Literal
+			}
 			for end = at; end > start && data[end-1] <= ' ' && s.blank(data[end-1]); {
 				end--
 			}
@@ -99,7 +91,7 @@ func (s *csvScanner) record(cells []column.Cell, stride, width int) (fields, fil
 		}
 		var cell column.Cell
 		if end > start {
-			cell, filled = column.NewCell(start, end, column.Loose), fields+1
+			cell, filled = column.NewCell(start, end, spelling), fields+1
 		}
 		if fields < width {
 			cells[fields*stride] = cell
@@ -147,54 +139,4 @@ func (s *csvScanner) unusualField(at int) (start, end, stop int, err error) {
 		end = start + copy(data[start:], bytes.ReplaceAll(data[start:end], []byte(`""`), []byte(`"`)))
 	}
 	return start, end, stop, nil
-}
-
-func (f *csvFormat) read(c chunk, _ *guess, scratch *scratch, emit func(block) error) error {
-	if err := checkUTF8(c.data, c.line, f.newline); err != nil {
-		return err
-	}
-	width := len(f.names)
-	stride := min(bytes.Count(c.data, []byte{f.newline})+1, maxBlockCells/width, maxBlockRows)
-	scratch.cells = slices.Grow(scratch.cells[:0], stride*width)
-	cells := scratch.cells[:stride*width]
-	s := csvScanner{dialect: f.dialect, data: c.data, line: c.line}
-	for s.at < len(s.data) {
-		lines := scratch.lines[:0]
-		for s.at < len(s.data) && len(lines) < stride {
-			line, row := s.line, cells[len(lines):]
-			fields, filled, err := s.record(row, stride, width)
-			switch {
-			case err != nil:
-				return err
-			case filled == 0:
-				continue
-			case filled > width:
-				return refuseAt(line, "the row has %d fields, but the header has %d; quote a value that holds %q", fields, width, f.delimiter)
-			case fields < f.required:
-				return refuseAt(line, "the row has only %d of the header's %d fields; remove it if it is a note, or check that the file is whole", fields, f.required)
-			}
-			for ; fields < width; fields++ {
-				row[fields*stride] = column.Cell{}
-			}
-			lines = append(lines, line)
-		}
-		scratch.lines = lines
-		if err := emit(f.block(c.data, cells, stride, lines)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (f *csvFormat) block(data []byte, cells []column.Cell, stride int, lines []int) block {
-	own := func(i int) []column.Cell { return cells[i*stride:][:len(lines)] }
-	width := len(f.names)
-	for width > f.required && !slices.ContainsFunc(own(width-1), func(c column.Cell) bool { return c != column.Cell{} }) {
-		width--
-	}
-	b := block{data: data, lines: lines}
-	for i, name := range f.names[:width] {
-		b.columns = append(b.columns, &blockColumn{name, own(i)})
-	}
-	return b
 }

@@ -2,12 +2,12 @@ package ingest
 
 import (
 	"bytes"
-	"fmt"
+	"cmp"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
+	"sluice/config"
 	"sluice/internal/column"
 	"sluice/internal/dataset"
 )
@@ -28,57 +28,41 @@ type sample struct {
 }
 
 type sampleRecord struct {
-	values []string
-	line   int
+	values      []string
+	start, line int
 	// end is the byte after the record, and nextLine the line there.
 	end, nextLine int
 }
 
-// csvStart is what the top of a CSV file settles.
-type csvStart struct {
-	format   *csvFormat
-	offset   int // of the first row
-	line     int
-	warnings []string
-}
-
-// readHeader finds the dialect and the header in head, which is the whole file if whole.
-func readHeader(head []byte, whole bool, known column.Schema) (csvStart, error) {
+// findDialect samples head, which is the whole file if whole.
+func findDialect(head []byte, whole bool, read config.Read) (best sample, err error) {
 	d := dialect{newline: findNewline(head)}
-	delimiters, skip, line := []byte(usualDelimiters), 0, 1
+	delimiters, skip, line := []byte(cmp.Or(read.Delimiter, usualDelimiters)), 0, 1
 	if match := sepLine.FindSubmatch(head); match != nil {
 		delimiters, skip, line = match[1], len(match[0]), 2
 	}
-	var best sample
+	for ; line <= read.SkipRows; line++ {
+		end := bytes.IndexByte(head[skip:], d.newline)
+		if end < 0 {
+			return best, dataset.Refuse("the settings pass over %d rows, but the file has only %d in its first %d bytes", read.SkipRows, line, len(head))
+		}
+		skip += end + 1
+	}
 	for i, delimiter := range delimiters {
 		d.delimiter = delimiter
-		if s := takeSample(d, head[skip:], whole, line); i == 0 || s.betterThan(best) {
+		if s := takeSample(d, head, skip, whole, line); i == 0 || s.betterThan(best) {
 			best = s
 		}
 	}
 	switch {
 	case len(best.records) > 0:
+		return best, checkUTF8(head[:best.records[best.header].end], 1, d.newline)
 	case best.err != nil:
-		return csvStart{}, best.err
+		return best, best.err
 	case whole:
-		return csvStart{}, dataset.Refuse("the file is empty")
-	default:
-		return csvStart{}, refuseAt(line, "no header ends within the first %d bytes; is a quote left open?", len(head))
+		return best, dataset.Refuse("the file is empty")
 	}
-	header := best.records[best.header]
-	if err := checkUTF8(head[:skip+header.end], 1, d.newline); err != nil {
-		return csvStart{}, err
-	}
-	start := csvStart{offset: skip + header.end, line: header.nextLine}
-	if best.header > 0 {
-		start.warnings = []string{fmt.Sprintf("the header was found on line %d; the title above it was left out", header.line)}
-	}
-	if rows := best.records[best.header+1:]; startsWithHeadings(rows) {
-		start.warnings = append(start.warnings, fmt.Sprintf("line %d was read as a row, but looks like more headings or units; if so, remove it or join it to the header", rows[0].line))
-	}
-	var err error
-	start.format, err = newCSVFormat(best.dialect, header, known)
-	return start, err
+	return best, refuseAt(line, "no header ends within the first %d bytes; is a quote left open?", len(head))
 }
 
 // findNewline goes by the first line end outside quotes: a cell may break its lines another way.
@@ -101,15 +85,15 @@ func findNewline(head []byte) byte {
 	return '\n'
 }
 
-func takeSample(d dialect, head []byte, whole bool, line int) sample {
+func takeSample(d dialect, head []byte, skip int, whole bool, line int) sample {
 	if !whole {
-		head = head[:d.cut(head, true)]
+		head = head[:skip+d.cut(head[skip:], true)]
 	}
-	scanner := csvScanner{dialect: d, data: bytes.Clone(head), line: line}
+	scanner := csvScanner{dialect: d, data: bytes.Clone(head), at: skip, line: line}
 	s := sample{dialect: d}
 	cells := make([]column.Cell, dataset.MaxColumns+1)
 	for scanner.at < len(head) && len(s.records) < sampleRecords {
-		r := sampleRecord{line: scanner.line}
+		r := sampleRecord{start: scanner.at, line: scanner.line}
 		var fields, filled int
 		if fields, filled, s.err = scanner.record(cells, 1, len(cells)); s.err != nil {
 			break
@@ -130,6 +114,9 @@ func takeSample(d dialect, head []byte, whole bool, line int) sample {
 // findHeader passes over a title: lines with one value each, above a row of headings. One column
 // of text with delimiters in it looks the same, so there must be some other sign of a title.
 func (s sample) findHeader() int {
+	if header := s.belowPreamble(); header > 0 {
+		return header
+	}
 	header := slices.IndexFunc(s.records, func(r sampleRecord) bool { return r.filled() > 1 })
 	if header <= 0 || slices.ContainsFunc(s.records[header].values, isTyped) {
 		return 0
@@ -138,12 +125,27 @@ func (s sample) findHeader() int {
 	if header == 1 && len(title.values) == 2 && title.values[0] == "" {
 		return 0 // an unnamed index column and one heading
 	}
-	apart := headings.line > title.nextLine || len(title.values) > 2
+	apart := headings.line > title.nextLine || len(title.values) > 2 || s.dialect == gridDialect
 	typedBelow := slices.ContainsFunc(s.records[header+1:], func(r sampleRecord) bool {
 		return len(r.values) == len(headings.values) && slices.ContainsFunc(r.values, isTyped)
 	})
 	if apart || typedBelow {
 		return header
+	}
+	return 0
+}
+
+// belowPreamble finds a header that an empty row parts from narrower notes above it, such as
+// "Report:,Sales". It returns 0 if there is none.
+func (s sample) belowPreamble() int {
+	widest := 0
+	for i, r := range s.records[:min(len(s.records), 20)] {
+		if i > 0 && r.filled() > widest && r.line > s.records[i-1].nextLine && !slices.ContainsFunc(r.values, isTyped) {
+			return i
+		}
+		if widest = max(widest, r.filled()); widest > 2 && 2*widest > len(r.values) {
+			break
+		}
 	}
 	return 0
 }
@@ -177,7 +179,9 @@ func (r sampleRecord) filled() int {
 func isTyped(value string) bool {
 	_, _, number := column.ParseExact([]byte(value))
 	_, kind := column.ParseTime([]byte(value))
-	return number || kind != column.Null
+	_, comma := respellNumber(nil, []byte(value), ',')
+	_, point := respellNumber(nil, []byte(value), '.')
+	return number || comma || point || kind != column.Null
 }
 
 // betterThan prefers the dialect under which more rows are as wide as the header, then the wider
@@ -198,47 +202,4 @@ func (s sample) score() []int {
 		}
 	}
 	return []int{agree, width}
-}
-
-// newCSVFormat gives each heading a column of its own. Headings spelled just like a known column
-// choose first, so that two which differ only in case go the same way each time.
-func newCSVFormat(d dialect, header sampleRecord, known column.Schema) (*csvFormat, error) {
-	width := len(header.values)
-	if width > dataset.MaxColumns {
-		return nil, refuseAt(header.line, "the header has more than %d columns", dataset.MaxColumns)
-	}
-	f := &csvFormat{dialect: d, names: make([]string, width)}
-	wanted := make([]string, width)
-	for i, heading := range header.values {
-		var err error
-		if wanted[i], err = columnName(heading, header.line); err != nil {
-			return nil, err
-		}
-		if wanted[i] == "" {
-			wanted[i] = "column_" + strconv.Itoa(i+1)
-		} else {
-			f.required = i + 1
-		}
-	}
-	taken, positions := map[string]bool{}, known.Positions()
-	claim := func(i int, name string) {
-		if f.names[i] == "" && !taken[column.Fold(name)] {
-			f.names[i], taken[column.Fold(name)] = name, true
-		}
-	}
-	for i, name := range wanted {
-		if at, ok := positions[column.Fold(name)]; ok && known[at].Name == name {
-			claim(i, name)
-		}
-	}
-	for i, name := range wanted {
-		claim(i, name)
-	}
-	suffixes := map[string]int{}
-	for i, name := range wanted {
-		for folded := column.Fold(name); f.names[i] == ""; suffixes[folded]++ {
-			claim(i, name+"_"+strconv.Itoa(suffixes[folded]+2))
-		}
-	}
-	return f, nil
 }

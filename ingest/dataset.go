@@ -2,10 +2,6 @@ package ingest
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
 	"sync/atomic"
 	"time"
 
@@ -15,7 +11,6 @@ import (
 	"sluice/config"
 	"sluice/internal/bus"
 	"sluice/internal/dataset"
-	"sluice/internal/store"
 	"sluice/internal/table"
 	"sluice/internal/worker"
 )
@@ -97,48 +92,4 @@ func (d *Dataset) Accept(ctx context.Context, requests *Requests) (bus.Position,
 		d.backlog.add(at, requests.Size())
 	}
 	return at, err
-}
-
-func (d *Dataset) replaces() bool { return d.definition.Load().UpdateMethod() == config.UpdateReplace }
-
-// Stage reads a file into the dataset's folder, ready for Deliver.
-func (d *Dataset) Stage(ctx context.Context, name string, file io.ReadSeeker) (*dataset.Staged, error) {
-	return stageFile(ctx, d.Table, name, file, d.replaces())
-}
-
-// Upload reads a file from a stream and returns its batch once that has landed or is held.
-func (d *Dataset) Upload(ctx context.Context, name string, stream io.Reader) (*table.Batch, error) {
-	file := &spool{stream: stream, folder: d.spool}
-	defer func() { go file.close() }() // freeing a large file takes a while
-	staged, err := d.Stage(ctx, name, file)
-	if err != nil {
-		return nil, err
-	}
-	staged.Source = dataset.FromUpload
-	return d.Deliver(ctx, staged)
-}
-
-// Deliver sends staged rows through the inbox, so that they take their turn among the requests,
-// and waits for their batch. That is nil for a source's file that had landed already.
-func (d *Dataset) Deliver(ctx context.Context, staged *dataset.Staged) (*table.Batch, error) {
-	data, err := json.Marshal(staged)
-	if err != nil {
-		return nil, err
-	}
-	at, err := d.publish(ctx, append([]byte{kindStaged, methodAdd}, data...))
-	if err != nil {
-		return nil, err
-	}
-	// The rows are accepted now. To give up during an outage would invite sending them twice.
-	for err = d.Sync(ctx); errors.Is(err, store.ErrUnavailable) || errors.Is(err, bus.ErrUnavailable); {
-		err = d.Sync(ctx)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the file was accepted and will land, so do not send it again: %w", err)
-	}
-	outcome, err := d.Outcome(ctx, dataset.Receipt{Stream: at.Stream, Seq: at.Seq})
-	if err == nil && outcome.Version == 0 {
-		err = fmt.Errorf("%w: the inbox was emptied before the file landed", bus.ErrUnavailable)
-	}
-	return outcome.Batch, err
 }

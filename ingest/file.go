@@ -1,149 +1,156 @@
 package ingest
 
 import (
-	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"io"
-	"path"
-	"regexp"
-	"slices"
 	"strings"
-	"sync"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
-	"sluice/internal/column"
+	"sluice/config"
+	"sluice/ingest/unpack"
+	"sluice/ingest/xlsx"
 	"sluice/internal/dataset"
 	"sluice/internal/table"
+	"sluice/internal/wire"
 )
 
-// headBytes is the start of a file that settles how it is read.
-const headBytes = 1 << 20
-
-// chunkBytes is read by one core and becomes one row group. Tests make it small.
-var chunkBytes = 4 << 20
-
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
-
-// StageFile reads a CSV, JSON or NDJSON file into t's folder. It may rewind the file and read it again.
-func StageFile(ctx context.Context, t *table.Table, name string, file io.ReadSeeker) (*dataset.Staged, error) {
-	return stageFile(ctx, t, name, file, false)
+// File is a file to read. It may be rewound and read again. A workbook, a PDF, a Parquet file and
+// a zip need it to be an io.ReaderAt too.
+type File struct {
+	Name    string
+	Content io.ReadSeeker
+	Sheet   string // outranks the dataset's setting
 }
 
-func stageFile(ctx context.Context, t *table.Table, name string, file io.ReadSeeker, replace bool) (*dataset.Staged, error) {
-	staged, err := stage(ctx, t, replace, func(p *pass) error {
-		if _, err := file.Seek(0, io.SeekStart); err != nil {
-			return err
-		}
-		text := transform.NewReader(bufio.NewReaderSize(file, 256<<10), unicode.BOMOverride(transform.Nop))
-		return (&chunker{text: text, line: 1, newline: '\n'}).run(p, name)
-	})
+// StageFile reads a file into t's folder, under the default settings.
+func StageFile(ctx context.Context, t *table.Table, name string, content io.ReadSeeker) (*dataset.Staged, error) {
+	return stageFile(ctx, t, File{Name: name, Content: content}, newRules(t.Head().Layout, config.Dataset{}), "")
+}
+
+// stageFile may use folder for what it unpacks. With a *holdError, it also returns how the file was read.
+func stageFile(ctx context.Context, t *table.Table, file File, r *rules, folder string) (staged *dataset.Staged, err error) {
+	o := &opener{ctx: ctx, rules: r, file: file, folder: folder}
+	defer o.close()
+	read, err := o.open()
 	if err == nil {
-		staged.Name = name
+		staged, err = stage(ctx, t, r, func(p *pass) error {
+			p.reading = new(o.reading)
+			return read(p)
+		})
+	}
+	if packed, ok := errors.AsType[*unpack.Error](err); ok {
+		err = dataset.Refuse("%v", packed)
+	}
+	if staged != nil {
+		staged.Name = file.Name
 	}
 	return staged, err
 }
 
-var markup = regexp.MustCompile(`^<(?i:!doctype|html|\?xml)\b`)
-
-// chunker cuts a file into chunks.
-type chunker struct {
-	text    io.Reader
-	data    []byte // read, and not yet in a chunk
-	ended   bool
-	line    int
-	newline byte
+// opener finds out what a file is from its content.
+type opener struct {
+	ctx     context.Context
+	rules   *rules
+	file    File
+	folder  string
+	reading wire.Reading
+	closers []func()
 }
 
-func (c *chunker) run(p *pass, name string) error {
-	c.data = (*buffers.Get().(*[]byte))[:0]
-	if err := c.fill(headBytes); err != nil {
-		return err
-	}
-	f, err := c.chooseFormat(p, name)
-	if err != nil {
-		return err
-	}
-	for first, size := true, min(headBytes, chunkBytes); ; first, size = false, chunkBytes {
-		end, err := c.cut(f, first, size)
-		if err != nil {
-			return err
-		}
-		next := chunk{data: c.data[:end], line: c.line, first: first, last: c.ended && end == len(c.data)}
-		c.line += bytes.Count(next.data, []byte{c.newline})
-		if !next.last {
-			c.data = append((*buffers.Get().(*[]byte))[:0], c.data[end:]...)
-		}
-		if err := p.submit(f, next, func() { buffers.Put(&next.data) }); err != nil || next.last {
-			return err
-		}
+func (o *opener) close() {
+	for _, do := range o.closers {
+		do()
 	}
 }
 
-// cut returns where the next chunk ends: near size, or later if one record is longer.
-func (c *chunker) cut(f format, first bool, size int) (int, error) {
-	for ; ; size = min(2*size, MaxRecordBytes) {
-		if err := c.fill(size + 1); err != nil || len(c.data) <= size {
-			return len(c.data), err
-		}
-		if end := f.cut(c.data[:size], first); end > 0 {
-			return end, nil
-		}
-		if size == MaxRecordBytes {
-			return 0, refuseAt(c.line, "a row starts here and does not end within %d MB; is a quote or a bracket left open?", MaxRecordBytes>>20)
-		}
-	}
-}
+// oldOffice starts an .xls workbook, and any that has a password.
+const oldOffice = "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 
-// fill reads until there are size bytes or the file ends.
-func (c *chunker) fill(size int) error {
-	for len(c.data) < size && !c.ended {
-		if len(c.data) == cap(c.data) {
-			c.data = slices.Grow(c.data, min(size-len(c.data), max(3*len(c.data), 32<<10)))
-		}
-		n, err := c.text.Read(c.data[len(c.data):min(size, cap(c.data))])
-		// An error that only wraps io.EOF is a broken stream, not the end of the file.
-		c.data, c.ended = c.data[:len(c.data)+n], err == io.EOF
-		if err != nil && !c.ended {
-			return err
-		}
-	}
-	return nil
-}
-
-// chooseFormat goes by the name's ending if that is telling, and else by the first character.
-func (c *chunker) chooseFormat(p *pass, name string) (format, error) {
-	text := bytes.TrimLeft(c.data, " \t\r\n")
-	if len(text) == 0 && c.ended {
-		return nil, dataset.Refuse("the file is empty")
-	}
-	if bytes.IndexByte(text[:min(len(text), 512)], 0) >= 0 {
-		return nil, refuseAt(1, "the file is not text; save it as CSV, JSON or NDJSON with the encoding UTF-8, uncompressed")
-	}
-	if markup.Match(text) {
-		return nil, refuseAt(1, "the file is HTML or XML, perhaps an error page saved in place of the data; it must be CSV, JSON or NDJSON")
-	}
-	array := bytes.HasPrefix(text, []byte("["))
-	switch strings.ToLower(path.Ext(name)) {
-	case ".json", ".ndjson", ".jsonl":
-		return jsonFormat{array}, nil
-	case ".csv", ".tsv":
-	default:
-		if array || bytes.HasPrefix(text, []byte("{")) {
-			return jsonFormat{array}, nil
-		}
-	}
-	start, err := readHeader(c.data, c.ended, p.known.columns)
+func (o *opener) open() (source, error) {
+	head, err := o.head()
 	if err != nil {
 		return nil, err
 	}
-	var named column.Schema
-	for _, name := range start.format.names[:start.format.required] {
-		named = append(named, column.Field{Name: name})
+	kind := unpack.Kind(head)
+	switch {
+	case bytes.HasPrefix(head, []byte(oldOffice)):
+		return nil, dataset.Refuse("the file is an old .xls workbook, or one with a password; open it and save it as .xlsx or CSV, without a password")
+	case kind == "gzip", kind == "zstd":
+		return o.unpack(kind, func(packed io.Reader) (io.ReadCloser, error) { return unpack.Stream(kind, packed) })
+	case kind == "zip", bytes.HasPrefix(head, []byte("%PDF-")), bytes.HasPrefix(head, []byte("PAR1")) && bytes.ContainsAny(head[4:min(len(head), 8)], "\x00\x15\x19"):
+	default:
+		return o.text, nil
 	}
-	p.warn(start.warnings...)
-	c.data, c.line, c.newline = c.data[:copy(c.data, c.data[start.offset:])], start.line, start.format.newline
-	return start.format, p.collect(typedBlock{fields: named})
+	whole, size, err := o.whole()
+	switch {
+	case err != nil:
+		return nil, err
+	case head[0] == '%':
+		return o.pdf(whole, size), nil
+	case kind == "":
+		return o.parquet(whole, size), nil
+	case xlsx.Is(whole, size):
+		return o.workbook(whole, size)
+	}
+	return o.unpack(kind, func(io.Reader) (content io.ReadCloser, err error) {
+		o.file.Name, content, err = unpack.Zip(whole, size)
+		return content, err
+	})
+}
+
+func (o *opener) head() ([]byte, error) {
+	if _, err := o.file.Content.Seek(0, io.SeekStart); err != nil {
+		return nil, err
+	}
+	return io.ReadAll(io.LimitReader(o.file.Content, 16))
+}
+
+// whole returns the file for reading at random.
+func (o *opener) whole() (io.ReaderAt, int64, error) {
+	content := o.file.Content
+	if _, ok := content.(io.ReaderAt); !ok {
+		if _, err := content.Seek(0, io.SeekStart); err != nil {
+			return nil, 0, err
+		}
+		kept := &spool{stream: content, folder: o.folder}
+		content, o.closers = kept, append(o.closers, kept.close)
+	}
+	size, err := content.Seek(0, io.SeekEnd)
+	return content.(io.ReaderAt), size, err
+}
+
+func (o *opener) unpack(kind string, open func(io.Reader) (io.ReadCloser, error)) (source, error) {
+	if o.reading.Packed != "" {
+		return nil, dataset.Refuse("the file is packed twice, as %s inside %s; unpack one layer", kind, o.reading.Packed)
+	}
+	inner := &unpacked{packed: o.file.Content, open: open}
+	o.reading.Packed, o.file.Content, o.closers = kind, inner, append(o.closers, inner.close)
+	for _, ending := range []string{".gz", ".gzip", ".zst", ".zstd"} {
+		o.file.Name = strings.TrimSuffix(strings.ToLower(o.file.Name), ending)
+	}
+	return o.open()
+}
+
+// unpacked is rewound by unpacking again, so that only the packed bytes need to be kept.
+type unpacked struct {
+	io.ReadCloser
+	packed io.ReadSeeker
+	open   func(io.Reader) (io.ReadCloser, error)
+}
+
+// Seek goes back to the start, whatever its arguments.
+func (u *unpacked) Seek(int64, int) (_ int64, err error) {
+	u.close()
+	if _, err = u.packed.Seek(0, io.SeekStart); err == nil {
+		u.ReadCloser, err = u.open(u.packed)
+	}
+	return 0, err
+}
+
+func (u *unpacked) close() {
+	if u.ReadCloser != nil {
+		_ = u.Close()
+		u.ReadCloser = nil
+	}
 }

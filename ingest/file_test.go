@@ -13,6 +13,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"sluice/config"
 	"sluice/internal/column"
 	"sluice/internal/dataset"
 	"sluice/internal/store"
@@ -45,6 +46,11 @@ func staged(t *testing.T, tb *table.Table, file io.ReadSeeker, size int) (string
 	if stored := must(tb.Store().List(t.Context(), "")); len(stored) != before+len(s.Files) {
 		t.Errorf("stray files: %v", stored)
 	}
+	return printed(t, tb, s), err
+}
+
+func printed(t *testing.T, tb *table.Table, s *dataset.Staged) string {
+	t.Helper()
 	var out []byte
 	for _, f := range s.Columns {
 		out = fmt.Appendf(out, "%s:%s ", f.Name, f.Type.Name())
@@ -58,7 +64,10 @@ func staged(t *testing.T, tb *table.Table, file io.ReadSeeker, size int) (string
 		}
 		return nil
 	})
-	return strings.TrimSpace(string(out)), errors.Join(err, scanErr)
+	if scanErr != nil {
+		t.Fatal(scanErr)
+	}
+	return strings.TrimSpace(string(out))
 }
 
 var chunkSizes = []int{1, 7, 24, 4 << 20}
@@ -130,7 +139,7 @@ func TestDoubtfulHeadersWarn(t *testing.T) {
 		"Sales\n\nname,total\nx,2\n":                "the header was found on line 3",
 		"name,total\nx,\ny,2\nz,3\n":                "",
 	} {
-		got := strings.Join(must(readHeader([]byte(in), true, nil)).warnings, "; ")
+		got := strings.Join(must(findDialect([]byte(in), true, config.Read{})).doubts(false), "; ")
 		if !strings.HasPrefix(got, want) || want == "" && got != "" {
 			t.Errorf("%q: got %q, want %q", in, got, want)
 		}
@@ -146,11 +155,11 @@ func TestRefusalsNameTheLine(t *testing.T) {
 	tb := newTable(t)
 	for in, want := range map[string]string{
 		" \n":                                  "the file is empty",
-		"PK\x03\x04\x00":                       "line 1: the file is not text",
+		"\x7fELF\x00":                          "line 1: the file is not text",
 		rows + "3,\"open\n4,w\n":               "line 5: a quote opens here and never closes",
 		rows + "3,4,5\n6,7\n":                  "line 5: the row has 3 fields",
 		rows + "3\n":                           "line 5: the row has only 1",
-		rows + "3,caf\xe9\n":                   "line 5: the byte 0xE9 is not UTF-8; save the text with the encoding",
+		rows + "3,caf\xe9\n":                   "line 5: the byte 0xE9 is not UTF-8; set read.encoding",
 		"\ufeff" + rows + "3,caf\xe9\n":        "line 5: the byte 0xE9",
 		objects + "{\"a\":\n{\"a\":4}\n":       "line 4: invalid JSON",
 		objects + "7\n":                        "line 4: invalid JSON: expected a JSON object",
@@ -208,11 +217,12 @@ func TestCSVSpectrum(t *testing.T) {
 		if strings.HasSuffix(path, "_crlf.csv") && !bytes.Contains(data, []byte("\r")) {
 			data = bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n")) // a checkout may have changed the line ends
 		}
-		start := must(readHeader(data, true, nil))
+		sample := must(findDialect(data, true, config.Read{}))
+		header := sample.records[0]
 		var got []map[string]string
-		for _, row := range must(csvRows(start.format, bytes.Clone(data[start.offset:]), 5)) {
+		for _, row := range must(csvRows(plainFormat(sample.dialect, len(header.values)), bytes.Clone(data[header.end:]), 5)) {
 			named := map[string]string{}
-			for i, name := range start.format.names {
+			for i, name := range header.values {
 				named[name] = row[i]
 			}
 			got = append(got, named)

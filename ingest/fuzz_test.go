@@ -10,6 +10,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"sluice/config"
 	"sluice/internal/table"
 )
 
@@ -22,11 +23,19 @@ func readChunks(f format, data []byte, size int, emit func(block) error) error {
 			return err
 		}
 		next := chunk{data: c.data[:end:end], line: 1, first: first, last: end == len(c.data)}
-		if err := f.read(next, newGuess(table.Layout{}), new(scratch), emit); err != nil || next.last {
+		last := next.last
+		if _, isCSV := f.(*csvFormat); isCSV {
+			next.last = false // so that a last row is never taken for totals
+		}
+		if err := f.read(next, newGuess(newRules(table.Layout{}, config.Dataset{})), new(scratch), emit); err != nil || last {
 			return err
 		}
 		c.data = c.data[end:]
 	}
+}
+
+func plainFormat(d dialect, width int) *csvFormat {
+	return &csvFormat{dialect: d, names: slices.Repeat([]string{"c"}, width), required: width, spacers: make([]bool, width)}
 }
 
 func csvRows(f *csvFormat, data []byte, size int) (rows [][]string, err error) {
@@ -52,7 +61,7 @@ func FuzzCSVAgreesWithTheLibrary(f *testing.F) {
 			return
 		}
 		width := len(want[0])
-		format := &csvFormat{dialect{',', '\n'}, make([]string, width), width}
+		format := plainFormat(dialect{',', '\n'}, width)
 		got, err := csvRows(format, []byte(text), int(size)+1)
 		// Only unquoted fields are trimmed, and the library does not say which those were.
 		trimmed := func(rows [][]string) [][]string {
@@ -112,7 +121,7 @@ func FuzzJSONReaderAgreesWithCheckJSON(f *testing.F) {
 			return
 		}
 		err := readChunks(jsonFormat{start[0] == '['}, []byte(text), int(size)+1, func(b block) error {
-			_, err := typeBlock(b, newGuess(table.Layout{}), true)
+			_, err := typeBlock(b, newGuess(newRules(table.Layout{}, config.Dataset{})), true)
 			return err
 		})
 		if want := CheckJSON([]byte(text)); (err == nil) != (want == nil) {

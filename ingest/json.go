@@ -73,7 +73,8 @@ type jsonRows struct {
 type jsonField struct {
 	quoted   []byte // as it was written
 	path     string
-	whole    bool // a declared column takes an object as one value
+	name     string // of its column; empty if it is left out
+	whole    bool   // a declared column takes an object as one value
 	column   *jsonColumn
 	children map[string]*jsonField
 	// Rows mostly repeat their keys in order, so each field remembers what came next.
@@ -192,7 +193,8 @@ func (r *jsonRows) field(parent *jsonField, depth int) *jsonField {
 		return nil
 	}
 	f.path = cmp.Or(f.path, "column")
-	_, f.whole = r.known.lookUp(f.path)
+	f.name = r.known.target(f.path)
+	f.whole = r.known.declared[column.Fold(f.name)]
 	if parent.children == nil {
 		parent.children = map[string]*jsonField{}
 	}
@@ -203,6 +205,9 @@ func (r *jsonRows) field(parent *jsonField, depth int) *jsonField {
 func (r *jsonRows) value(f *jsonField, depth int) bool {
 	c := r.next()
 	start := r.at
+	if f.name == "" {
+		return r.skipValue(depth)
+	}
 	if c == '{' && !f.whole {
 		return r.object(f, depth)
 	}
@@ -237,7 +242,7 @@ func (r *jsonRows) set(f *jsonField, cell column.Cell) bool {
 		return true
 	}
 	if f.column == nil {
-		if f.column = r.column(f.path); f.column == nil {
+		if f.column = r.column(f.name); f.column == nil {
 			return false
 		}
 	}
@@ -248,7 +253,7 @@ func (r *jsonRows) set(f *jsonField, cell column.Cell) bool {
 			cell, c.cells[row] = c.cells[row], cell
 			f, c.filledBy = c.filledBy, f
 		}
-		if c = r.freeColumn(c, f.path, row); c == nil {
+		if c = r.freeColumn(c, f.name, row); c == nil {
 			return false
 		}
 	}

@@ -60,7 +60,7 @@ func (d *Dataset) conform(ctx context.Context, definition *config.Dataset) error
 		return nil
 	}
 	var refusal *dataset.Refusal
-	switch err := d.Conform(ctx, definition.Columns); {
+	switch err := d.Conform(ctx, *definition); {
 	case errors.As(err, &refusal):
 		// Rows that landed while the definition was being applied do not fit it. Others must still land.
 		d.unconformed.Store(&refusal.Reason)
@@ -116,7 +116,7 @@ func (d *Dataset) land(ctx context.Context, at bus.Position, run []message, defi
 	first := run[0]
 	a := dataset.Arrival{
 		Stream: at.Stream, After: at.Seq, Through: run[len(run)-1].Seq, Date: first.Time.UTC().Truncate(time.Microsecond),
-		Replace: first.replace, Window: window(definition),
+		Replace: first.replace, Window: window(definition), Definition: definition,
 	}
 	if first.staged != nil {
 		err = d.landStaged(ctx, a, first.staged)
@@ -141,8 +141,8 @@ func (d *Dataset) landStaged(ctx context.Context, a dataset.Arrival, staged *dat
 	if err := d.Land(ctx, a); !errors.As(err, &refusal) {
 		return err
 	}
-	held := &table.Held{Seq: a.Through, Reason: refusal.Reason, Files: staged.Files}
-	a.Rows, a.Held = nil, []*table.Batch{{Name: staged.Name, Date: a.Date, Source: staged.Source, Held: held}}
+	held := &table.Held{Seq: a.Through, Reason: refusal.Reason}
+	a.Rows, a.Held = nil, []*table.Batch{{Name: staged.Name, Date: a.Date, Source: staged.Source, Original: staged.Original, Held: held}}
 	return d.Land(ctx, a)
 }
 

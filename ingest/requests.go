@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
+	"slices"
 	"time"
 
 	"sluice/internal/dataset"
@@ -35,10 +37,10 @@ func (d *Dataset) landRequests(ctx context.Context, a dataset.Arrival, run []mes
 	}
 	// Each is fine alone, but not beside the stored rows: a declared number cannot hold them all.
 	// Those that leave the columns as they are cannot be the cause.
-	known := newGuess(d.Head().Layout)
+	known := newGuess(d.rules(a.Definition, a.Replace))
 	var harmless []request
 	for _, r := range good {
-		if next, err := try(r, known); err == nil && next == known {
+		if next, err := try(r, known); err == nil && slices.Equal(next.columns, known.columns) {
 			harmless = append(harmless, r)
 		} else if err := d.hold(ctx, &a, r, refusal); err != nil {
 			return err
@@ -49,7 +51,7 @@ func (d *Dataset) landRequests(ctx context.Context, a dataset.Arrival, run []mes
 
 func (d *Dataset) landTogether(ctx context.Context, a dataset.Arrival, requests []request) error {
 	if len(requests) > 0 {
-		staged, err := stage(ctx, d.Table, a.Replace, func(p *pass) error { return submitRequests(p, requests) })
+		staged, err := stage(ctx, d.Table, d.rules(a.Definition, a.Replace), func(p *pass) error { return submitRequests(p, requests) })
 		if err != nil {
 			return err
 		}
@@ -80,12 +82,12 @@ func submitRequests(p *pass, requests []request) error {
 
 // screen tries each request in turn, holds those that are refused and returns the rest.
 func (d *Dataset) screen(ctx context.Context, a *dataset.Arrival, requests []request) (good []request, err error) {
-	known := newGuess(dataset.Expected(d.Head().Layout, a.Replace))
+	known := newGuess(d.rules(a.Definition, a.Replace))
 	for _, r := range requests {
 		next, err := try(r, known)
 		var refusal *dataset.Refusal
 		if errors.As(err, &refusal) {
-			err = d.hold(ctx, a, r, refusal)
+			err = d.hold(ctx, a, r, err)
 		} else if good = append(good, r); !a.Replace {
 			known = next
 		}
@@ -103,17 +105,32 @@ func try(r request, known *guess) (*guess, error) {
 	c := chunk{data: bytes.Clone(r.body), line: 1, ends: []int{len(r.body)}}
 	err := jsonFormat{}.read(c, known, s, func(b block) error {
 		typed, err := typeBlock(b, known, false)
-		if known = known.with(typed.fields); err == nil && len(known.columns) > dataset.MaxColumns {
+		if err != nil {
+			return err
+		}
+		if known = known.with(typed.findings); len(known.columns) > dataset.MaxColumns {
 			return dataset.ErrTooManyColumns
 		}
-		return err
+		names := make([]string, len(b.columns))
+		for i, c := range b.columns {
+			names[i] = c.name
+		}
+		return known.judge(names, nil)
 	})
 	return known, err
 }
 
 // hold keeps a request as it came, in a batch of its own.
-func (d *Dataset) hold(ctx context.Context, a *dataset.Arrival, r request, why *dataset.Refusal) error {
-	held := &table.Held{Seq: r.seq, Index: r.index, Reason: why.Reason, Body: "_sluice_held/" + table.NewName(".json")}
-	a.Held = append(a.Held, &table.Batch{Name: requestsName(r.time), Date: r.time.UTC().Truncate(time.Microsecond), Source: dataset.FromWebhook, Held: held})
-	return d.Store().Put(ctx, d.Key(held.Body), r.body)
+func (d *Dataset) hold(ctx context.Context, a *dataset.Arrival, r request, why error) error {
+	b := &table.Batch{
+		Name: requestsName(r.time), Date: r.time.UTC().Truncate(time.Microsecond), Source: dataset.FromWebhook,
+		Held: &table.Held{Seq: r.seq, Index: r.index, Reason: why.Error()},
+	}
+	if held, ok := errors.AsType[*holdError](why); ok {
+		b.Held.Suggested = held.suggested
+	}
+	var err error
+	b.Original, err = d.keep(ctx, io.NewSectionReader(bytes.NewReader(r.body), 0, int64(len(r.body))))
+	a.Held = append(a.Held, b)
+	return err
 }

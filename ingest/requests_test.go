@@ -12,7 +12,7 @@ import (
 
 func TestARefusedRequestIsHeldAndTheOthersLand(t *testing.T) {
 	ctx, d := t.Context(), &Dataset{Dataset: dataset.New(newTable(t))}
-	if err := d.Conform(ctx, []config.Column{{Name: "n", Type: "number"}}); err != nil {
+	if err := d.Conform(ctx, config.Dataset{Columns: []config.Column{{Name: "n", Type: "number"}}}); err != nil {
 		t.Fatal(err)
 	}
 	const bad = `{"n":"many","extra":1}`
@@ -25,7 +25,7 @@ func TestARefusedRequestIsHeldAndTheOthersLand(t *testing.T) {
 	if err := m.parse(); err != nil {
 		t.Fatal(err)
 	}
-	if err := d.landRequests(ctx, dataset.Arrival{Stream: "s", Through: 1, Date: time.Now()}, []message{m}); err != nil {
+	if err := d.landRequests(ctx, dataset.Arrival{Stream: "s", Through: 1, Date: time.Now(), Definition: &config.Dataset{}}, []message{m}); err != nil {
 		t.Fatal(err)
 	}
 	head := d.Head()
@@ -40,7 +40,7 @@ func TestARefusedRequestIsHeldAndTheOthersLand(t *testing.T) {
 		t.Fatalf("got %s in %v and %d batches", got, head.Columns, len(head.Batches))
 	}
 	held := head.Batches[1].Held
-	if held.Index != 1 || !strings.Contains(held.Reason, `"many"`) || string(must(d.Store().Get(ctx, d.Key(held.Body)))) != bad {
+	if held.Index != 1 || !strings.Contains(held.Reason, `"many"`) || string(must(d.Store().Get(ctx, d.Key(head.Batches[1].Original[0])))) != bad {
 		t.Errorf("held %+v", held)
 	}
 }

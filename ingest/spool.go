@@ -51,8 +51,36 @@ func (s *spool) keep(data []byte) (err error) {
 	return err
 }
 
-// Seek goes back to the start, whatever its arguments.
-func (s *spool) Seek(int64, int) (int64, error) {
+// ReadAt reads what has been kept.
+func (s *spool) ReadAt(p []byte, at int64) (n int, err error) {
+	inMemory := int64(len(s.start))
+	if at < 0 {
+		return 0, errors.New("read before the start of the file")
+	}
+	if at < inMemory {
+		n = copy(p, s.start[at:])
+	}
+	if n == len(p) {
+		return n, nil
+	}
+	if s.rest == nil {
+		return n, io.EOF
+	}
+	more, err := s.rest.ReadAt(p[n:], max(at-inMemory, 0))
+	return n + more, err
+}
+
+// Seek goes to the start or, by reading the rest of the stream, to the end.
+func (s *spool) Seek(_ int64, whence int) (_ int64, err error) {
+	if s.replay = nil; whence == io.SeekEnd {
+		for buffer := make([]byte, 256<<10); err == nil; {
+			_, err = s.Read(buffer)
+		}
+		if err == io.EOF { // one that only wraps it is a broken stream
+			err = nil
+		}
+		return int64(len(s.start)) + s.size, err
+	}
 	s.replay = bytes.NewReader(s.start)
 	if s.rest != nil {
 		s.replay = io.MultiReader(s.replay, io.NewSectionReader(s.rest, 0, s.size))

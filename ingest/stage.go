@@ -10,58 +10,73 @@ import (
 	"sluice/internal/dataset"
 	"sluice/internal/parquet"
 	"sluice/internal/table"
+	"sluice/internal/wire"
 	"sluice/internal/worker"
 )
 
 // source hands its chunks to a pass. It is called again if the types turn out to be wrong.
 type source func(p *pass) error
 
-// stage reads a source into Parquet files in t's folder. Blocks are encoded under the types known
-// so far; if a later value disproves one, the rest is read only for its types, and then all again.
-// So the result does not depend on where chunks end, and text keeps its spelling.
-func stage(ctx context.Context, t *table.Table, replace bool, read source) (*dataset.Staged, error) {
-	known := newGuess(dataset.Expected(t.Head().Layout, replace))
+// stage reads a source into Parquet files in t's folder. Blocks are encoded under the types and
+// spellings known so far; if a later value disproves one, the rest is only looked at, and then all
+// is read again. So the result does not depend on where chunks end, and text keeps its spelling.
+func stage(ctx context.Context, t *table.Table, r *rules, read source) (*dataset.Staged, error) {
+	known := newGuess(r)
 	var warnings []string
 	for {
-		p := &pass{known: known, warnings: warnings, stored: map[int]bool{}, packer: t.NewPacker(ctx, table.Layout{})}
+		p := &pass{known: known, warnings: warnings, tallies: map[int]*tally{}, packer: t.NewPacker(ctx, table.Layout{})}
 		files, err := p.run(read)
-		if err == nil && !p.wrong && p.typedLate {
-			written := files
-			if files, err = t.Retype(ctx, written, table.Layout{Columns: p.known.columns}); err == nil {
-				t.Discard(ctx, slices.DeleteFunc(slices.Clone(written), func(f *table.File) bool { return slices.Contains(files, f) }))
+		known, warnings = p.known, p.warnings
+		if err == nil && p.misread() {
+			p.wrong, known, warnings = true, known.untyped(), nil
+		}
+		if err != nil || p.wrong {
+			if p.packer.Discard(); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		staged, err := p.conclude()
+		if staged.Files = files; err == nil && p.typedLate {
+			if staged.Files, err = t.Retype(ctx, files, table.Layout{Columns: known.columns}); err == nil {
+				t.Discard(ctx, slices.DeleteFunc(slices.Clone(files), func(f *table.File) bool { return slices.Contains(staged.Files, f) }))
 			}
 		}
-		if err == nil && !p.wrong {
-			return &dataset.Staged{Columns: p.known.columns, Files: files, Warnings: p.warnings}, nil
+		if err != nil {
+			p.packer.Discard()
+			staged.Files = nil
 		}
-		if p.packer.Discard(); err != nil {
-			return nil, err
-		}
-		known, warnings = p.known, p.warnings
+		return staged, err
 	}
 }
 
 // pass is one reading of a source.
 type pass struct {
-	known     *guess
-	warnings  []string
+	known    *guess
+	warnings []string
+	// reading is set by a source that is a file.
+	reading *wire.Reading
+	// headless says that the file's header looks like a row.
+	headless bool
+
 	packer    *table.Packer
 	queue     *worker.Ordered[*reading]
 	readers   sync.WaitGroup
 	abandoned chan struct{}
 	failed    error // the first fault in a chunk
-	// stored marks the columns of which values have been packed.
-	stored map[int]bool
+
+	tallies map[int]*tally // of the columns that the source has
 	// wrong says that what was packed is of no use.
 	wrong bool
 	// typedLate says that a column got its type after rows were packed without one.
 	typedLate, packed bool
 }
 
-type typedBlock struct {
-	fields   column.Schema
-	group    parquet.Group // a chunk for each field, unless the pass has gone wrong
-	warnings []string
+// tally is what a pass has seen of one column.
+type tally struct {
+	stored  bool // values have been packed
+	emptied int
+	doubts  []doubt // one for each spelling that was chosen
 }
 
 func (p *pass) run(read source) ([]*table.File, error) {
@@ -96,7 +111,7 @@ type reading struct {
 }
 
 // submit reads a chunk on another core, and calls done when its bytes are no longer needed.
-func (p *pass) submit(f format, c chunk, done func()) error {
+func (p *pass) submit(f reader, c chunk, done func()) error {
 	known, encode, r := p.known, !p.wrong, &reading{blocks: make(chan typedBlock, 4)}
 	read := func() {
 		defer close(r.blocks)
@@ -106,7 +121,7 @@ func (p *pass) submit(f format, c chunk, done func()) error {
 		defer scratches.Put(s)
 		r.err = f.read(c, known, s, func(b block) error {
 			typed, err := typeBlock(b, known, encode)
-			if known = known.with(typed.fields); err != nil {
+			if known = known.with(typed.findings); err != nil {
 				return err
 			}
 			select {
@@ -127,54 +142,43 @@ func (p *pass) submit(f format, c chunk, done func()) error {
 	return p.failed
 }
 
-func typeBlock(b block, known *guess, encode bool) (typedBlock, error) {
-	typed := typedBlock{group: parquet.Group{Rows: len(b.lines)}}
-	for _, c := range b.columns {
-		v, warning, err := known.infer(b, c)
-		if err != nil {
-			return typed, err
-		}
-		if warning != "" {
-			typed.warnings = append(typed.warnings, warning)
-		}
-		typed.fields = append(typed.fields, column.Field{Name: c.name, Type: v.Type})
-		if encode {
-			typed.group.Chunks = append(typed.group.Chunks, parquet.Encode(v))
-		}
+// name notes columns that exist though no row may have a value for them.
+func (p *pass) name(names []string) error {
+	b := typedBlock{doubts: make([]doubt, len(names)), emptied: make([]int, len(names))}
+	for _, name := range names {
+		b.findings = append(b.findings, finding{Field: column.Field{Name: name}})
 	}
-	return typed, nil
+	return p.collect(b)
 }
 
 func (p *pass) collect(b typedBlock) error {
 	before := p.known
-	if p.known = p.known.with(b.fields); len(p.known.columns) > dataset.MaxColumns {
+	if p.known = p.known.with(b.findings); len(p.known.columns) > dataset.MaxColumns {
 		return dataset.ErrTooManyColumns
 	}
-	if p.known != before {
-		p.warn(b.warnings...)
-		for at, f := range before.columns {
-			now := p.known.columns[at].Type
-			p.wrong = p.wrong || p.stored[at] && now != f.Type
-			p.typedLate = p.typedLate || p.packed && now != f.Type
-		}
-	}
-	return p.pack(b)
-}
-
-func (p *pass) pack(b typedBlock) error {
-	if p.wrong || b.group.Rows == 0 {
-		return nil
+	p.warn(b.warnings...)
+	for at := 0; at < len(before.columns) && p.known != before; at++ {
+		changed := p.known.columns[at].Type != before.columns[at].Type
+		p.wrong = p.wrong || changed && p.tallies[at] != nil && p.tallies[at].stored
+		p.typedLate = p.typedLate || changed && p.packed
 	}
 	group := parquet.Group{Rows: b.group.Rows, Chunks: make([]parquet.Chunk, len(p.known.columns))}
-	for i, c := range b.group.Chunks {
-		at := p.known.positions[column.Fold(b.fields[i].Name)]
-		if c.Empty() {
-			continue
+	for i, f := range b.findings {
+		at := p.known.places[column.Fold(f.Name)]
+		if p.tallies[at] == nil {
+			p.tallies[at] = &tally{}
 		}
-		if p.wrong = c.Type != p.known.columns[at].Type; p.wrong {
-			return nil
+		t, d := p.tallies[at], b.doubts[i]
+		if t.emptied += b.emptied[i]; d.value != "" && !slices.ContainsFunc(t.doubts, func(o doubt) bool { return o.chosen == d.chosen }) {
+			t.doubts = append(t.doubts, d)
 		}
-		group.Chunks[at], p.stored[at] = c, true
+		if i < len(b.group.Chunks) && !b.group.Chunks[i].Empty() {
+			group.Chunks[at], t.stored = b.group.Chunks[i], true
+			p.wrong = p.wrong || f.Type != p.known.columns[at].Type
+		}
+	}
+	if p.wrong || group.Rows == 0 {
+		return nil
 	}
 	p.packer.Layout.Columns, p.packed = p.known.columns, true
 	return p.packer.Add(group, nil, nil)

@@ -14,6 +14,7 @@ import (
 	"sluice/internal/catalog"
 	"sluice/internal/column"
 	"sluice/internal/dataset"
+	"sluice/internal/store/storetest"
 	"sluice/internal/table"
 	"sluice/pipeline"
 )
@@ -22,7 +23,7 @@ import (
 type trial struct {
 	ctx     context.Context
 	options pipeline.Options
-	store   mapStore
+	store   storetest.Memory
 	catalog *catalog.Catalog
 	tables  *table.Tables
 	engine  *pipeline.Engine

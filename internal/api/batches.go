@@ -3,8 +3,10 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"io"
 	"math"
 	"net/http"
+	"slices"
 	"sort"
 	"strconv"
 
@@ -29,9 +31,10 @@ func (a *API) onDataset(h datasetHandler) handler {
 func describeBatch(b *table.Batch) wire.Batch {
 	out := wire.Batch{
 		ID: b.ID, Name: b.Name, Date: b.Date, RowCount: b.IDs.Count(), Source: b.Source, State: b.State,
-		Warnings: append([]string{}, b.Warnings...),
+		Warnings: append([]string{}, b.Warnings...), Read: b.Reading,
 	}
 	if b.Held != nil {
+		out.Reason, out.Mapping = b.Held.Reason, b.Held.Suggested
 		out.Warnings = append(out.Warnings, "held: "+b.Held.Reason)
 	}
 	return out
@@ -55,6 +58,9 @@ func listBatches(w http.ResponseWriter, r *http.Request, d *service.Dataset) err
 		return err
 	}
 	batches := d.Head().Batches
+	if state := r.URL.Query().Get("state"); state != "" {
+		batches = slices.DeleteFunc(slices.Clone(batches), func(b *table.Batch) bool { return b.State != state })
+	}
 	batches = batches[sort.Search(len(batches), func(i int) bool { return batches[i].ID > after }):]
 	page := describeBatches(batches[:min(len(batches), int(limit))])
 	if len(page.Batches) < len(batches) {
@@ -63,25 +69,42 @@ func listBatches(w http.ResponseWriter, r *http.Request, d *service.Dataset) err
 	return answer(w, http.StatusOK, page)
 }
 
+// batchChange is the body of a call that changes batches.
+type batchChange struct {
+	ids     []int64
+	mapping map[string]*string
+}
+
 func changeBatches(change func(*service.Dataset, context.Context, []int64) ([]*table.Batch, error)) datasetHandler {
+	return onBatches(func(ctx context.Context, d *service.Dataset, c batchChange) ([]*table.Batch, error) {
+		return change(d, ctx, c.ids)
+	})
+}
+
+func release(ctx context.Context, d *service.Dataset, c batchChange) ([]*table.Batch, error) {
+	return d.ReleaseBatches(ctx, c.ids, c.mapping)
+}
+
+func onBatches(change func(context.Context, *service.Dataset, batchChange) ([]*table.Batch, error)) datasetHandler {
 	return func(w http.ResponseWriter, r *http.Request, d *service.Dataset) error {
 		body, err := limitedBody(w, r, 16<<20)
 		if err != nil {
 			return err
 		}
 		var request struct {
-			IDs []json.Number `json:"ids"` // takes "7" too
+			IDs     []json.Number      `json:"ids"` // takes "7" too
+			Mapping map[string]*string `json:"mapping"`
 		}
 		if err := json.NewDecoder(body).Decode(&request); err != nil || len(request.IDs) == 0 {
-			return problem(http.StatusBadRequest, `the body must name at least one batch by its number, as in {"ids": [1, 2]}`)
+			return problem(http.StatusBadRequest, `the body must name at least one batch by its number, as in {"ids": [1, 2]}; a mapping takes headings to columns or null`)
 		}
-		ids := make([]int64, len(request.IDs))
+		c := batchChange{make([]int64, len(request.IDs)), request.Mapping}
 		for i, id := range request.IDs {
-			if ids[i], err = batchID(id.String()); err != nil {
+			if c.ids[i], err = batchID(id.String()); err != nil {
 				return err
 			}
 		}
-		batches, err := change(d, r.Context(), ids)
+		batches, err := change(r.Context(), d, c)
 		if err != nil {
 			return err
 		}
@@ -115,20 +138,21 @@ func batchRows(w http.ResponseWriter, r *http.Request, d *service.Dataset) error
 	})
 }
 
-// heldBody gives back a held webhook request as it came.
-func heldBody(w http.ResponseWriter, r *http.Request, d *service.Dataset) error {
+// original gives back a batch's file or held request, as it came.
+func original(w http.ResponseWriter, r *http.Request, d *service.Dataset) error {
 	b, err := findBatch(r, d.Head())
 	if err != nil {
 		return err
 	}
-	if b.Held == nil || b.Held.Body == "" {
-		return problem(http.StatusNotFound, "batch %d is not a held webhook request", b.ID)
-	}
-	body, err := d.Store().Get(r.Context(), d.Key(b.Held.Body))
+	content, err := d.Original(r.Context(), b)
 	if err != nil {
+		return problem(http.StatusNotFound, "%v", err)
+	}
+	w.Header().Set("Content-Type", "application/octet-stream")
+	if sent, err := io.Copy(w, content); err != nil && sent > 0 {
+		return brokenAnswer{err}
+	} else if err != nil {
 		return err
 	}
-	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(body)
 	return nil
 }

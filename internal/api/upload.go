@@ -4,17 +4,21 @@ import (
 	"cmp"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"sluice/internal/service"
+	"sluice/internal/table"
+	"sluice/internal/wire"
 	"sluice/webhook"
 )
 
 const (
-	maxUpload    = 64 << 30
-	maxNameBytes = 1024
+	maxUpload       = 64 << 30
+	maxNameBytes    = 1024
+	filePreviewRows = 20
 	// Each large upload takes every core and tens of megabytes, so only a few are read at once.
 	largeUploads = 4
 	largeUpload  = 1 << 20
@@ -30,7 +34,7 @@ func (a *API) upload(w http.ResponseWriter, r *http.Request, d *service.Dataset)
 		return problem(http.StatusBadRequest, "name must be text of at most %d bytes", maxNameBytes)
 	case strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/"):
 		return problem(http.StatusUnsupportedMediaType, "send the file itself as the body, not a form; with curl, use --data-binary @FILE")
-	case encoding != "" && encoding != "identity":
+	case !slices.Contains([]string{"", "identity", "gzip", "zstd"}, encoding): // a packed file is known by its first bytes
 		return webhook.ErrEncoded
 	}
 	body, err := limitedBody(w, r, maxUpload)
@@ -46,15 +50,41 @@ func (a *API) upload(w http.ResponseWriter, r *http.Request, d *service.Dataset)
 		}
 	}
 	connection := http.NewResponseController(w)
-	batch, err := d.Upload(r.Context(), name, &patientReader{body: body, connection: connection})
-	if err != nil {
+	if err = take(w, r, d, name, &patientReader{body: body, connection: connection}); err != nil {
 		// Many clients read no answer until they have sent everything.
 		_ = connection.SetReadDeadline(time.Now().Add(2 * time.Second))
 		_, _ = io.Copy(io.Discard, body)
 		_ = connection.SetReadDeadline(time.Time{})
+	}
+	return err
+}
+
+// take lands a file, or only says what would become of it.
+func take(w http.ResponseWriter, r *http.Request, d *service.Dataset, name string, file io.Reader) error {
+	sheet := r.URL.Query().Get("sheet")
+	preview, err := flag(r, "preview")
+	if err != nil {
 		return err
 	}
-	return answer(w, http.StatusCreated, describeBatch(batch))
+	if !preview {
+		batch, err := d.Upload(r.Context(), name, sheet, file)
+		if err != nil {
+			return err
+		}
+		return answer(w, http.StatusCreated, describeBatch(batch))
+	}
+	staged, rows, err := d.Preview(r.Context(), name, sheet, file, filePreviewRows)
+	if err != nil {
+		return err
+	}
+	out := wire.FilePreview{
+		Read: staged.Reading, Columns: service.Columns(staged.Columns), Rows: jsonRows(staged.Columns, rows),
+		RowCount: table.CountRows(staged.Files), Warnings: append([]string{}, staged.Warnings...),
+	}
+	if staged.Held != nil {
+		out.Reason, out.Mapping = staged.Held.Reason, staged.Held.Suggested
+	}
+	return answer(w, http.StatusOK, out)
 }
 
 // patientReader moves the deadline on for as long as bytes keep coming.

@@ -41,6 +41,8 @@ type Cells struct {
 	Cells []Cell
 	// Declared says that the user chose the type, so strings and epoch times are parsed into it.
 	Declared bool
+	// Keep says that the type must not turn into another, though the user did not choose it.
+	Keep bool
 }
 
 // Infer parses the cells as t, or as the narrowest wider type that loses nothing. It also returns
@@ -56,7 +58,7 @@ func (c Cells) Infer(t Type) (*Vector, int) {
 		if next == t {
 			next = t.Wider()
 		}
-		if c.Declared && next.Name() != t.Name() {
+		if (c.Declared || c.Keep) && next.Name() != t.Name() {
 			return nil, misfit
 		}
 		t = next

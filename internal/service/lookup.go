@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -81,7 +82,9 @@ func (s *Service) Describe(ctx context.Context, t *Table, origin string) (wire.T
 
 func describeDataset(d *Dataset, head *table.State, c *catalog.Snapshot, origin string, out *wire.Table) {
 	definition := c.Definitions.Datasets[d.name]
-	out.Status = pipeline.Ready
+	if out.Status = pipeline.Ready; head.Remembered != nil {
+		out.Read = &head.Remembered.Reading
+	}
 	if err := d.Err(); err != nil {
 		out.Status, out.Error = pipeline.Failed, err.Error()
 	} else if err := d.pullError.Load(); err != nil && definition.Source != nil {
@@ -97,7 +100,7 @@ func describeDataset(d *Dataset, head *table.State, c *catalog.Snapshot, origin 
 		}
 	}
 	if held > 0 {
-		out.Warnings = append(out.Warnings, fmt.Sprintf("held batches: %d; the list of batches says why", held))
+		out.Warnings = append(out.Warnings, fmt.Sprintf("held batches: %d; `sluice held` says why", held))
 	}
 }
 
@@ -122,6 +125,9 @@ func (s *Service) Receipt(ctx context.Context, id string) (wire.Receipt, error) 
 		return wire.Receipt{}, err
 	}
 	outcome, err := t.Dataset.Outcome(ctx, receipt)
+	if b := outcome.Batch; b != nil && b.Held != nil {
+		outcome.Batch = cmp.Or(t.Head().Batch(b.ID), b) // it may have been released
+	}
 	switch b := outcome.Batch; {
 	case err != nil:
 		return wire.Receipt{}, err

@@ -17,6 +17,9 @@ type Table struct {
 	Files    []string `json:"files"`
 	Webhook  *Webhook `json:"webhook,omitempty"`
 	LastRun  *Run     `json:"last_run,omitempty"`
+	// Read is what a dataset's files have settled; the next is read so unless it is plainly otherwise.
+	Read        *Reading `json:"read,omitempty"`
+	EditedCells int      `json:"edited_cells,omitempty"`
 }
 
 // Tables answers GET /v1/tables, by name.
@@ -53,6 +56,10 @@ type Batch struct {
 	Source   string    `json:"source"`
 	State    string    `json:"state"`
 	Warnings []string  `json:"warnings"`
+	Read     *Reading  `json:"read,omitempty"`
+	// Reason is why it is held, and Mapping suggests a column for each heading that the dataset lacks.
+	Reason  string            `json:"reason,omitempty"`
+	Mapping map[string]string `json:"mapping,omitempty"`
 }
 
 // Batches is a page of batches, or those that a call changed. Next is null on the last page.

@@ -1,0 +1,174 @@
+package ingest
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"sluice/internal/column"
+	"sluice/internal/dataset"
+	"sluice/internal/table"
+)
+
+const (
+	// maxOriginal is the largest file that is kept as it came once it has landed. A held one always is.
+	maxOriginal  = 64 << 20
+	originalPart = 16 << 20
+)
+
+// keep stores bytes as they came, and returns the objects that hold them.
+func (d *Dataset) keep(ctx context.Context, content *io.SectionReader) (names []string, err error) {
+	part := make([]byte, min(content.Size(), originalPart))
+	for at := int64(0); at < content.Size(); at += originalPart {
+		part = part[:min(content.Size()-at, originalPart)]
+		if n, err := content.ReadAt(part, at); n < len(part) {
+			return nil, fmt.Errorf("keep the original: %w", err)
+		}
+		names = append(names, "_sluice_originals/"+table.NewName(""))
+		if err := d.Store().Put(ctx, d.Key(names[len(names)-1]), part); err != nil {
+			return nil, err
+		}
+	}
+	return names, nil
+}
+
+// Original returns a batch's file or held request, as it came.
+func (d *Dataset) Original(ctx context.Context, b *table.Batch) (io.Reader, error) {
+	if len(b.Original) == 0 {
+		return nil, dataset.Refuse("batch %d has no original: only files of up to %d MB and held requests are kept; load the file again", b.ID, maxOriginal>>20)
+	}
+	return &original{ctx: ctx, dataset: d, names: b.Original}, nil
+}
+
+type original struct {
+	ctx     context.Context
+	dataset *Dataset
+	names   []string
+	part    bytes.Reader
+}
+
+func (o *original) Read(p []byte) (int, error) {
+	if o.part.Len() == 0 && len(o.names) > 0 {
+		data, err := o.dataset.Store().Get(o.ctx, o.dataset.Key(o.names[0]))
+		if err != nil {
+			return 0, fmt.Errorf("read the original: %w", err)
+		}
+		o.part.Reset(data)
+		o.names = o.names[1:]
+	}
+	return o.part.Read(p)
+}
+
+func (d *Dataset) restage(ctx context.Context, b *table.Batch, r *rules) (*dataset.Staged, error) {
+	stream, err := d.Original(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	content := &spool{stream: stream, folder: d.spool}
+	defer content.close()
+	file := File{Name: b.Name, Content: content}
+	if b.Reading != nil && r.Read.Sheet == "" {
+		file.Sheet = b.Reading.Sheet
+	}
+	r.released = true
+	staged, err := stageFile(ctx, d.Table, file, r, d.spool)
+	if refusal, ok := errors.AsType[*dataset.Refusal](err); ok {
+		return nil, dataset.Refuse("batch %d: %s", b.ID, refusal.Reason)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if staged.Source, staged.Original = b.Source, b.Original; b.Source == dataset.FromWebhook {
+		staged.Reading, staged.Remember, staged.Original = nil, nil, nil
+	}
+	return staged, nil
+}
+
+// batches returns those with the given ids, oldest first, which must all be in one state.
+func (d *Dataset) batches(ctx context.Context, ids []int64, state string) (batches []*table.Batch, err error) {
+	if err := d.Sync(ctx); err != nil { // so that a definition which was just applied has taken effect
+		return nil, err
+	}
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+		b := d.Head().Batch(id)
+		if b == nil {
+			return nil, dataset.NoBatchError(id)
+		}
+		if batches = append(batches, b); b.State != state {
+			return nil, dataset.Refuse("batch %d is %s, not %s", id, b.State, state)
+		}
+	}
+	return batches, nil
+}
+
+// ReleaseBatches lands held batches under the settings of today, oldest first, and stops at one
+// that still cannot land. The mapping is remembered for later arrivals.
+func (d *Dataset) ReleaseBatches(ctx context.Context, ids []int64, mapping map[string]*string) (released []*table.Batch, err error) {
+	batches, err := d.batches(ctx, ids, table.Pending)
+	if err != nil {
+		return nil, err
+	}
+	for _, b := range batches {
+		definition := d.definition.Load()
+		r := d.rules(definition, d.replaces())
+		for _, heading := range slices.Sorted(maps.Keys(mapping)) {
+			if err := r.mapTo(heading, mapping[heading]); err != nil {
+				return released, err
+			}
+		}
+		staged, err := d.restage(ctx, b, r)
+		if err == nil {
+			b, err = d.Release(ctx, b.ID, staged, mapping, definition)
+		}
+		if err != nil {
+			return released, err
+		}
+		released = append(released, b)
+	}
+	return released, nil
+}
+
+// mapTo sends a heading to a column, which may be new, or leaves it out if that is nil.
+func (r *rules) mapTo(heading string, target *string) error {
+	name := ""
+	if target != nil {
+		var err error
+		if name, err = columnName(*target, 0); err != nil || name == "" || name != *target || r.info[column.Fold(name)] {
+			return dataset.Refuse("%.60q cannot be mapped to %.60q, which is not a name that a column can take", heading, *target)
+		}
+	}
+	r.targets[column.Fold(heading)] = name
+	return nil
+}
+
+// RereadBatches reads batches again from their originals, under the settings of today, all or none.
+func (d *Dataset) RereadBatches(ctx context.Context, ids []int64) ([]*table.Batch, error) {
+	batches, err := d.batches(ctx, ids, table.Active)
+	if err != nil {
+		return nil, err
+	}
+	head, definition := d.Head(), d.definition.Load()
+	layout, remembered := head.Layout, head.Remembered
+	if !slices.ContainsFunc(head.Batches, func(b *table.Batch) bool { return b.IDs.Count() > 0 && !slices.Contains(ids, b.ID) }) {
+		layout, remembered = dataset.Afresh(layout), nil
+	}
+	rows := map[int64]*dataset.Staged{}
+	for _, b := range batches {
+		r := newRules(layout, *definition)
+		r.remembered = remembered
+		staged, err := d.restage(ctx, b, r)
+		if err != nil {
+			for _, staged := range rows {
+				d.Discard(ctx, staged.Files)
+			}
+			return nil, err
+		}
+		rows[b.ID], layout.Columns, remembered = staged, staged.Columns, cmp.Or(staged.Remember, remembered)
+	}
+	return d.Reread(ctx, rows, definition)
+}

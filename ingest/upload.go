@@ -1,0 +1,113 @@
+package ingest
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"sluice/config"
+	"sluice/internal/bus"
+	"sluice/internal/column"
+	"sluice/internal/dataset"
+	"sluice/internal/store"
+	"sluice/internal/table"
+)
+
+// rules returns what the dataset asks of an arrival, as things stand.
+func (d *Dataset) rules(definition *config.Dataset, replace bool) *rules {
+	head := d.Head()
+	r := newRules(dataset.Expected(head.Layout, replace), *definition)
+	r.remembered = head.Remembered
+	return r
+}
+
+func (d *Dataset) replaces() bool { return d.definition.Load().UpdateMethod() == config.UpdateReplace }
+
+// Upload reads a file from a stream and returns its batch once that has landed or is held.
+func (d *Dataset) Upload(ctx context.Context, name, sheet string, stream io.Reader) (*table.Batch, error) {
+	content := &spool{stream: stream, folder: d.spool}
+	defer func() { go content.close() }() // freeing a large file takes a while
+	staged, err := d.Stage(ctx, File{name, content, sheet})
+	if err != nil {
+		return nil, err
+	}
+	staged.Source = dataset.FromUpload
+	return d.Deliver(ctx, staged)
+}
+
+// Stage reads a file into the dataset's folder, ready for Deliver. Its content must be an io.ReaderAt.
+func (d *Dataset) Stage(ctx context.Context, file File) (*dataset.Staged, error) {
+	staged, err := stageFile(ctx, d.Table, file, d.rules(d.definition.Load(), d.replaces()), d.spool)
+	if held, ok := errors.AsType[*holdError](err); ok {
+		staged.Held, staged.Remember, err = &table.Held{Reason: held.Reason, Suggested: held.suggested}, nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	size, err := file.Content.Seek(0, io.SeekEnd)
+	if err == nil && (size <= maxOriginal || staged.Held != nil) {
+		staged.Original, err = d.keep(ctx, io.NewSectionReader(file.Content.(io.ReaderAt), 0, size))
+	}
+	if err != nil {
+		d.Discard(ctx, staged.Files)
+		return nil, err
+	}
+	return staged, nil
+}
+
+// Preview reads a file as an upload would, and keeps nothing. It returns the first rows.
+func (d *Dataset) Preview(ctx context.Context, name, sheet string, stream io.Reader, rows int) (staged *dataset.Staged, first column.Frame, err error) {
+	content := &spool{stream: stream, folder: d.spool}
+	defer content.close()
+	file, r := File{name, content, sheet}, d.rules(d.definition.Load(), d.replaces())
+	staged, err = stageFile(ctx, d.Table, file, r, d.spool)
+	if held, ok := errors.AsType[*holdError](err); ok {
+		r.released = true
+		if staged, err = stageFile(ctx, d.Table, file, r, d.spool); staged == nil {
+			return nil, first, err
+		}
+		staged.Held, err = &table.Held{Reason: held.Reason, Suggested: held.suggested}, nil
+	}
+	if err != nil {
+		return nil, first, err
+	}
+	defer d.Discard(ctx, staged.Files)
+	errEnough := errors.New("enough rows")
+	err = d.Scan(ctx, staged.Files, table.Selection{Layout: table.Layout{Columns: staged.Columns}, NoKey: true}, func(f column.Frame) error {
+		if first.Append(f.Slice(0, min(f.Len, rows-first.Len))); first.Len == rows {
+			return errEnough
+		}
+		return nil
+	})
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
+	return staged, first, err
+}
+
+// Deliver sends staged rows through the inbox, so that they take their turn among the requests,
+// and waits for their batch. That is nil for a source's file that had landed already.
+func (d *Dataset) Deliver(ctx context.Context, staged *dataset.Staged) (*table.Batch, error) {
+	data, err := json.Marshal(staged)
+	if err != nil {
+		return nil, err
+	}
+	at, err := d.publish(ctx, append([]byte{kindStaged, methodAdd}, data...))
+	if err != nil {
+		return nil, err
+	}
+	// The rows are accepted now. To give up during an outage would invite sending them twice.
+	for err = d.Sync(ctx); errors.Is(err, store.ErrUnavailable) || errors.Is(err, bus.ErrUnavailable); {
+		err = d.Sync(ctx)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the file was accepted and will land, so do not send it again: %w", err)
+	}
+	outcome, err := d.Outcome(ctx, dataset.Receipt{Stream: at.Stream, Seq: at.Seq})
+	if err == nil && outcome.Version == 0 {
+		err = fmt.Errorf("%w: the inbox was emptied before the file landed", bus.ErrUnavailable)
+	}
+	return outcome.Batch, err
+}
