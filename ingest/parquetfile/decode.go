@@ -48,7 +48,7 @@ func (l *leaf) decode(encoding format.Encoding, data []byte, n int) (err error) 
 	switch {
 	case encoding == format.Plain:
 		l.values, err = l.plain(data, n)
-	case encoding == format.RLEDictionary || encoding == format.PlainDictionary:
+	case encoding == format.RLEDictionary || encoding == format.PlainDictionary: //nolint:staticcheck // many writers still use it
 		err = l.decodeCodes(data, n)
 	case encoding == format.RLE && l.physical == format.Boolean:
 		if err = l.hold(n); err == nil {

@@ -59,7 +59,8 @@ func decimals(precision, scale int, integer bool) (column.Type, converter) {
 	}
 	t := column.DecimalOf(precision, scale)
 	return t, func(v *column.Vector, raw []byte) error {
-		x, ok := column.Int128{}, true
+		var x column.Int128
+		ok := true
 		if integer {
 			x = column.Int128From(signed(raw))
 		} else {

@@ -66,13 +66,13 @@ func timesOfDay(unit format.TimeUnit) converter {
 	tick := unit.Value.Duration()
 	return func(v *column.Vector, raw []byte) error {
 		var buf [24]byte
-		switch x := time.Duration(signed(raw)); {
-		case x < 0 || x > dayLength/tick:
+		switch x := signed(raw); {
+		case x < 0 || x > int64(dayLength/tick):
 			return errors.New("the time is not within a day")
-		case x == dayLength/tick:
+		case x == int64(dayLength/tick):
 			v.AppendBytes([]byte("24:00:00"))
 		default:
-			v.AppendBytes(time.Time{}.Add(x*tick).AppendFormat(buf[:0], "15:04:05.999999999"))
+			v.AppendBytes(time.Time{}.Add(time.Duration(x)*tick).AppendFormat(buf[:0], "15:04:05.999999999"))
 		}
 		return nil
 	}

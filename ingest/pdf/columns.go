@@ -54,10 +54,6 @@ func (bs bands) aligned(b box) int {
 	return -1
 }
 
-func (bs bands) alignAll(l line) bool {
-	return !slices.ContainsFunc(l.pieces, func(p piece) bool { return bs.aligned(p.box) < 0 })
-}
-
 // crowded returns the first line in which two cells fall in one band, and the gap between them.
 func (bs bands) crowded(lines []line) (int, box) {
 	for at, l := range lines {

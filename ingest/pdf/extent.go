@@ -36,17 +36,6 @@ func countMarks(pages []page) map[mark]int {
 	return counts
 }
 
-// blocks splits lines at wide gaps.
-func blocks(lines []line, pitch float64) (out [][]line) {
-	start := 0
-	for i := range lines {
-		if i+1 == len(lines) || lines[i+1].y-lines[i].y > setApart*pitch {
-			out, start = append(out, lines[start:i+1]), i+1
-		}
-	}
-	return out
-}
-
 func splitLines(lines []line) []line {
 	return slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return !l.isSplit() })
 }
@@ -71,7 +60,7 @@ func (t *table) isRunning(block, below []line) bool {
 
 // extent returns the range of a page's lines that belong to the table.
 func (t *table) extent(lines []line) (from, to int, err error) {
-	all := blocks(lines, t.pitch)
+	all := cut(lines, func(above, l line) bool { return l.y-above.y > setApart*t.pitch })
 	offset := 0
 	if len(all) > 1 && t.isRunning(all[len(all)-1], nil) {
 		all = all[:len(all)-1]
@@ -137,10 +126,11 @@ func (t *table) trim(lines []line) (from, to int) {
 		b := l.pieces[0].box
 		first, end := bs.under(b)
 		inColumn := bs.aligned(b) >= 0 || end == first+1 && slices.ContainsFunc(neighbour.pieces, func(p piece) bool { return p.alignedWith(b) })
-		return (inColumn || t.bands.aligned(b) >= 0) && math.Abs(l.size-neighbour.size) < 0.5 &&
+		return (inColumn || end == first && t.bands.aligned(b) >= 0) && math.Abs(l.size-neighbour.size) < 0.5 &&
 			math.Abs(l.y-neighbour.y) < 1.1*t.pitch
 	}
-	continued := t.rows != nil && !t.isHeader(t.group(lines[from:to])[0])
+	trial := *t // grouping gathers evidence, which is to count once
+	continued := t.rows != nil && !t.isHeader(trial.group(lines[from:to])[0])
 	for ; from > 0 && isCell(lines[from-1], lines[from]); from-- {
 		above, l := lines[from-1], lines[from]
 		if !continued && (!t.wraps(above, l) || l.y-above.y > 1.3*l.size) {

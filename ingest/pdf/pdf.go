@@ -2,7 +2,7 @@
 //
 // Characters become pieces of text and lines (lines.go). On each page the table's lines are told
 // from the rest (extent.go), gaps common to them give columns (columns.go), and the distances
-// between them give rows (rows.go). table.go lines the pages up.
+// between them give rows (rows.go, wrap.go). table.go lines the pages up.
 package pdf
 
 import (

@@ -30,10 +30,14 @@ func usualPieces(lines []line) int {
 func (t *table) measure(lines []line) {
 	usual := max(2, usualPieces(lines))
 	var steps []float64
-	widest, begun := 0.0, false
+	widest, single, begun := 0.0, 0.0, false
 	for i, l := range lines {
 		if begun {
-			widest = max(widest, l.y-lines[i-1].y)
+			step := l.y - lines[i-1].y
+			widest = max(widest, step)
+			if l.isSplit() && lines[i-1].isSplit() && step < 1.35*l.size {
+				single = max(single, step) // a spreadsheet pads only rows of a single line
+			}
 		}
 		if len(l.pieces) >= usual {
 			if begun {
@@ -43,10 +47,14 @@ func (t *table) measure(lines []line) {
 		}
 	}
 	slices.Sort(steps)
+	// Running headers and footers are far off, and on a short page they may outnumber the rows.
+	if far := slices.IndexFunc(steps, func(step float64) bool { return step > 2.5*steps[0] }); far > 0 {
+		steps = steps[:far]
+	}
 	switch {
-	case t.rows != nil && len(steps) < 3:
+	case t.rows != nil && len(steps) < 5:
 	case len(steps) > 0:
-		t.pitch = steps[(len(steps)-1)/2]
+		t.pitch = max(single, steps[(len(steps)-1)/2])
 	default:
 		t.pitch = 1.2 * lines[0].size
 	}
@@ -58,40 +66,39 @@ func (t *table) wraps(above, l line) bool {
 	return step < 0.94*t.pitch && step < 1.6*max(l.size, above.size)
 }
 
-func (t *table) group(lines []line) (rows []row) {
+// cut splits lines between each pair for which apart is true.
+func cut(lines []line, apart func(above, l line) bool) (rows []row) {
 	start := 0
 	for i := range lines {
-		if i+1 == len(lines) || !t.wraps(lines[i], lines[i+1]) {
+		if i+1 == len(lines) || apart(lines[i], lines[i+1]) {
 			rows, start = append(rows, lines[start:i+1]), i+1
 		}
 	}
 	return rows
 }
 
-// overflows reports whether r reads as the rest of the row above, in a table whose rows are as close
-// as a paragraph's lines: it has only words, under cells that had no room for the first of them.
-func overflows(above, r row, bs bands) bool {
-	last, l := above[len(above)-1], r[0]
-	if l.y-last.y > 1.25*l.size || len(l.pieces) >= len(above[0].pieces) || l.isSplit() && bs.of(l.pieces[0]) == 0 {
-		return false
+// group makes rows of lines. It leaves together those that it cannot part, which cells refuses.
+func (t *table) group(lines []line) (rows []row) {
+	bs := bandsOf(lines)
+	runs := cut(lines, func(above, l line) bool { return !t.wraps(above, l) })
+	for _, r := range runs {
+		t.alignment.observe(r, bs)
 	}
-	for _, p := range l.pieces {
-		at := slices.IndexFunc(last.pieces, func(o piece) bool { return bs.of(o) == bs.of(p) })
-		if at < 0 || number.MatchString(p.text) || !strings.Contains(last.pieces[at].text, " ") {
-			return false
-		}
-		word, _, _ := strings.Cut(p.text, " ")
-		needed := (p.right - p.left) * float64(len(word)+1) / float64(len(p.text))
-		b, o := bs[bs.of(p)], last.pieces[at]
-		if o.right-o.left+needed <= b.right-b.left {
-			return false
-		}
+	for _, r := range runs {
+		rows = append(rows, t.alignment.part(r, bs)...)
 	}
-	return true
+	return rows
+}
+
+func errRowUnclear(l line) error {
+	return fmt.Errorf("cannot tell which row %q belongs to; %s", excerpt(l.text()), remedy)
 }
 
 // cells returns a row's text by column.
 func (r row) cells(bs bands, count int) ([]string, error) {
+	if bs.resumes(r) {
+		return nil, errRowUnclear(r[1])
+	}
 	cells := make([]string, count)
 	for _, l := range r {
 		for _, p := range l.pieces {
@@ -102,7 +109,7 @@ func (r row) cells(bs bands, count int) ([]string, error) {
 			case *cell == "":
 				*cell = p.text
 			case number.MatchString(*cell) && number.MatchString(p.text):
-				return nil, fmt.Errorf("cannot tell whether %q is a row or the rest of one; %s", excerpt(l.text()), remedy)
+				return nil, errRowUnclear(l)
 			default:
 				*cell = joinWrapped(*cell, p.text)
 			}

@@ -32,6 +32,7 @@ type table struct {
 	marks         map[mark]int
 	pitch         float64 // see measure
 	bands         bands   // where the columns last were
+	alignment     alignment
 	headerLetters string
 	headerRepeats bool
 	figures       []int // for each column, how many values have digits; -1 once one has none
@@ -156,7 +157,7 @@ func (t *table) addRows(page int, rows []row, bs bands, moved bool) error {
 	for i := 0; i < len(rows); i++ {
 		r := rows[i]
 		apart := i == 0 || r[0].y-rows[i-1][len(rows[i-1])-1].y > setApart*t.pitch
-		for !t.isHeader(r) && i+1 < len(rows) && overflows(r, rows[i+1], bs) {
+		for !t.isHeader(r) && i+1 < len(rows) && bs.overflows(r, rows[i+1]) {
 			i++
 			r = slices.Concat(r, rows[i])
 			t.doubts.add(page, "read %q as the rest of the row above it", excerpt(rows[i][0].text()))
@@ -167,6 +168,8 @@ func (t *table) addRows(page int, rows []row, bs bands, moved bool) error {
 			return err
 		case t.sameHeadings(cells):
 			continue
+		case i+1 < len(rows) && bs.leadsInto(r, rows[i+1]):
+			return errRowUnclear(r[0])
 		case apart && t.headsAnother(cells, moved || i > 0 || t.headerRepeats):
 			return errOtherTable(r[0])
 		case !slices.ContainsFunc(r, line.isSplit) || apart && cells[0] == "" && !hasDigit(strings.Join(cells, "")):
