@@ -86,13 +86,13 @@ func (p *planner) pivot(definition config.Pivot) error {
 func (p *planner) pushAggregate(l *aggregate, names []config.Text) error {
 	_, columns := p.keep(l.by)
 	for i, name := range names {
-		if columns.Find(name.Value) >= 0 {
+		if columns.Named(name.Value) >= 0 {
 			return p.errorf(name.Line, "two columns would be named %q", name.Value)
 		}
 		columns = append(columns, column.Field{Name: name.Value, Type: l.outputs[i].Type()})
 	}
 	p.push(l, columns, []column.Type{binaryType})
-	return nil
+	return p.distinct(columns, 0)
 }
 
 func readCalls(d demand, calls []expr.Call) {

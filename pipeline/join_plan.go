@@ -53,9 +53,10 @@ func (p *planner) joinWith(right *step, definition config.Join) (err error) {
 	columns := slices.Clone(left.Columns)
 	for i, at := range l.left {
 		twin := right.Columns[l.right[i]]
-		if column.Fold(twin.Name) != column.Fold(columns[at].Name) {
+		if (column.Schema{twin}).Match(left.Columns[at : at+1])[0] < 0 {
 			continue
 		}
+		columns[at] = columns[at].Formerly(twin.FormerNames()...)
 		l.brought = slices.DeleteFunc(l.brought, func(c int) bool { return c == l.right[i] })
 		if l.keepRight {
 			l.shared[at], columns[at].Type = l.right[i], holding(columns[at].Type, twin.Type)
@@ -85,29 +86,48 @@ func (p *planner) lookup(definition config.Lookup) error {
 }
 
 // broughtColumns names the right columns. Those whose name is free keep it; the others get the
-// first free of _right, _right_2 and so on.
+// first free of _right, _right_2 and so on. Former names count as taken and are treated alike, so
+// that after a rename on either side each name still means the same column.
 func broughtColumns(left, right column.Schema, brought []int, prefix string) column.Schema {
 	if last, _ := utf8.DecodeLastRuneInString(prefix); unicode.IsLetter(last) || unicode.IsDigit(last) {
 		prefix += "."
 	}
 	taken := left.Positions()
+	for _, f := range left {
+		for _, name := range f.FormerNames() {
+			taken[name] = 0
+		}
+	}
 	claim := func(name string) bool {
 		_, used := taken[column.Fold(name)]
 		taken[column.Fold(name)] = 0
 		return !used
 	}
-	columns, settled := make(column.Schema, len(brought)), make([]bool, len(brought))
-	for i, at := range brought {
-		columns[i] = column.Field{Name: prefix + right[at].Name, Type: right[at].Type}
-		settled[i] = claim(columns[i].Name)
+	var names []string
+	for _, at := range brought {
+		names = append(names, prefix+right[at].Name)
 	}
-	for i, f := range columns {
-		for n := 1; !settled[i]; n++ {
-			if columns[i].Name = f.Name + "_right"; n > 1 {
-				columns[i].Name += "_" + strconv.Itoa(n)
-			}
-			settled[i] = claim(columns[i].Name)
+	for _, at := range brought {
+		for _, name := range right[at].FormerNames() {
+			names = append(names, prefix+name)
 		}
+	}
+	settled := make([]bool, len(names))
+	for i, name := range names {
+		settled[i] = claim(name)
+	}
+	for i, name := range names {
+		for n := 1; !settled[i]; n++ {
+			if names[i] = name + "_right"; n > 1 {
+				names[i] += "_" + strconv.Itoa(n)
+			}
+			settled[i] = claim(names[i])
+		}
+	}
+	columns, former := make(column.Schema, len(brought)), names[len(brought):]
+	for i, at := range brought {
+		n := len(right[at].FormerNames())
+		columns[i], former = column.Field{Name: names[i], Type: right[at].Type, Withheld: right[at].Withheld}.Formerly(former[:n]...), former[n:]
 	}
 	return columns
 }

@@ -149,7 +149,7 @@ func (p *planner) send(view config.View, at, upTo int) error {
 	}
 	l, columns := p.keep(sent)
 	for i, pair := range send.Columns {
-		columns[i].Name = pair.Value.Value
+		columns[i] = column.Field{Name: pair.Value.Value, Type: columns[i].Type}
 	}
 	p.push(l, columns, p.current.Key)
 	if _, err := p.findAll(p.current, sentKeys(send)); err != nil {

@@ -142,7 +142,7 @@ func (p *planner) source(name string) (*step, error) {
 		return within.current, err
 	}
 	layout := p.layouts[name]
-	return &step{Layout: table.Layout{Columns: layout.Columns, Key: layout.KeyTypes()}, label: "read " + name, table: name}, nil
+	return &step{Layout: table.Layout{Columns: layout.Columns.Unmapped(), Key: layout.KeyTypes()}, label: "read " + name, table: name}, nil
 }
 
 // push adds a step on the current one and on others.

@@ -83,7 +83,10 @@ func (p *planner) selectColumns(names []config.Text) error {
 	}
 	l, columns := p.keep(positions)
 	p.push(l, columns, p.current.Key)
-	return nil
+	if len(names) == 0 {
+		return nil
+	}
+	return p.distinct(columns, names[0].Line) // a column may be listed under a former name too
 }
 
 func (p *planner) drop(names []config.Text) error {
@@ -104,7 +107,7 @@ func (p *planner) rename(pairs []config.Pair) error {
 		if err != nil {
 			return err
 		}
-		columns[at].Name = pair.Value.Value
+		columns[at] = column.Field{Name: pair.Value.Value, Type: columns[at].Type}
 	}
 	p.push(l, columns, p.current.Key)
 	return p.distinct(columns, pairs[0].Name.Line)

@@ -15,16 +15,17 @@ import (
 // dataset's log keeps the position, so a crash on either side repeats nothing.
 type sender struct {
 	*view
-	ctx    context.Context
-	own    *table.Table
-	target *dataset.Dataset
+	ctx      context.Context
+	own      *table.Table
+	target   *dataset.Dataset
+	settings *config.Dataset // the target's
 	// asked is set after an edit and in a run that a person asked for. Those also mend a mirror.
 	asked bool
 }
 
 // deliver sends what is due. It returns only retryable errors.
-func (v *view) deliver(ctx context.Context, own, target *table.Table, asked bool) error {
-	s := sender{v, ctx, own, dataset.New(target), asked}
+func (v *view) deliver(ctx context.Context, own, target *table.Table, settings *config.Dataset, asked bool) error {
+	s := sender{v, ctx, own, dataset.New(target), settings, asked}
 	err := s.catchUp()
 	for errors.Is(err, dataset.ErrMoved) {
 		err = s.catchUp()
@@ -85,7 +86,21 @@ func (s sender) intact(at *table.State) bool {
 }
 
 func (s sender) delivery(at *table.State) dataset.Delivery {
-	return dataset.Delivery{Sender: s.name, Name: s.owner, Table: s.id, After: s.position(), Through: at.Version, Columns: at.Columns}
+	return dataset.Delivery{
+		Sender: s.name, Name: s.owner, Table: s.id, After: s.position(), Through: at.Version,
+		Columns: s.received(at.Columns), Definition: s.settings,
+	}
+}
+
+// received names columns as the dataset does, so that it keeps its own when one is renamed above it.
+func (s sender) received(columns column.Schema) column.Schema {
+	columns, theirs := slices.Clone(columns), s.target.Head().Columns
+	for i, at := range columns.Match(theirs) {
+		if at >= 0 {
+			columns[i] = column.Field{Name: theirs[at].Name, Type: columns[i].Type}
+		}
+	}
+	return columns
 }
 
 // append sends a version's whole output for each of its arrivals, or the rows that it added.
@@ -203,7 +218,7 @@ func (s sender) copy(layout table.Layout, files []*table.File, keep func(column.
 }
 
 func (s sender) write(layout table.Layout, produce func(write func(column.Frame) error) error) ([]*table.File, error) {
-	w := s.target.NewWriter(s.ctx, table.Layout{Columns: layout.Columns})
+	w := s.target.NewWriter(s.ctx, table.Layout{Columns: s.received(layout.Columns)})
 	err := produce(func(f column.Frame) error { return w.Write(column.Frame{Len: f.Len, Columns: f.Columns}) })
 	if err != nil {
 		w.Discard()

@@ -15,17 +15,24 @@ type archiveKeys struct {
 	names column.Schema
 }
 
-func (s sender) newKeys() *archiveKeys {
+func (s sender) newKeys(columns column.Schema) *archiveKeys {
 	k := &archiveKeys{}
 	for _, name := range sentKeys(s.send) {
-		k.names = append(k.names, column.Field{Name: name.Value, Type: textType})
+		f := column.Field{Name: name.Value, Type: textType}
+		if at := columns.Find(name.Value); at >= 0 {
+			f.Name, f.Was = columns[at].Name, columns[at].Was
+		}
+		k.names = append(k.names, f)
 	}
 	return k
 }
 
-// read adds the keys in some files of a table.
+// read adds the keys in some files of the step's table or of its dataset.
 func (k *archiveKeys) read(s sender, t *table.Table, files []*table.File) error {
 	sel := table.Selection{Layout: table.Layout{Columns: k.names}, NoKey: true}
+	if t != s.own {
+		sel.Columns = s.received(k.names)
+	}
 	return t.Scan(s.ctx, files, sel, func(f column.Frame) error {
 		k.Add(f.Columns, f.Len)
 		return nil
@@ -47,7 +54,7 @@ func (k *archiveKeys) where(columns column.Schema, in bool) func(column.Frame) c
 // archive returns a function that leaves out the rows whose keys are frozen. With freeze, those
 // include the keys that the version changed, whose rows from before it are returned as files.
 func (s sender) archive(at *table.State, batches []*table.Batch, freeze bool) (files []*table.File, live func(column.Frame) column.Frame, err error) {
-	frozen, head := s.newKeys(), s.target.Head()
+	frozen, head := s.newKeys(at.Columns), s.target.Head()
 	archived, _ := dataset.FilesOf(slices.Concat(head.Files, head.Parked), batches)
 	if err := frozen.read(s, s.target.Table, archived); err != nil || !freeze {
 		return nil, frozen.where(at.Columns, false), err
@@ -60,7 +67,7 @@ func (s sender) archive(at *table.State, batches []*table.Batch, freeze bool) (f
 	if err != nil {
 		return nil, nil, err
 	}
-	changed := s.newKeys()
+	changed := s.newKeys(at.Columns)
 	if err := changed.read(s, s.own, slices.Concat(e.Change.Removed, e.Change.Added)); err != nil {
 		return nil, nil, err
 	}

@@ -60,7 +60,9 @@ func (e *Engine) turn(ctx context.Context, s *setup, v *view, own *table.Table, 
 		if err != nil {
 			return err
 		}
-		deliver = func() error { return v.deliver(ctx, own, target, due) }
+		deliver = func() error {
+			return v.deliver(ctx, own, target, new(s.catalog.Definitions.Datasets[v.send.Dataset.Value]), due)
+		}
 	}
 	switch {
 	case !ready, !due && (v.stoppedAt(inputs) || v.resting(own.Head())):

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"sluice/config"
 	"sluice/internal/column"
@@ -31,7 +30,7 @@ func (p *planner) union(definition config.Union) error {
 		}
 		inputs = append(inputs, in)
 	}
-	names, sources, err := p.lineUp(definition, inputs)
+	named, sources, err := p.lineUp(definition, inputs)
 	if err != nil {
 		return err
 	}
@@ -41,9 +40,10 @@ func (p *planner) union(definition config.Union) error {
 		if definition.CommonOnly && slices.Contains(places, -1) {
 			continue
 		}
-		f := column.Field{Name: names[c]}
+		f := named[c]
 		for i, at := range places {
 			if at >= 0 {
+				f.Withheld = f.Withheld || inputs[i].Columns[at].Withheld
 				f.Type = holding(f.Type, inputs[i].Columns[at].Type)
 			}
 		}
@@ -58,10 +58,11 @@ func (p *planner) union(definition config.Union) error {
 	return nil
 }
 
-func (p *planner) lineUp(definition config.Union, inputs []*step) (names []string, sources [][]int, err error) {
+// lineUp returns the output's columns, still without types, and where each comes from.
+func (p *planner) lineUp(definition config.Union, inputs []*step) (columns column.Schema, sources [][]int, err error) {
 	add := func(name string) int {
-		names, sources = append(names, name), append(sources, slices.Repeat([]int{-1}, len(inputs)))
-		return len(names) - 1
+		columns, sources = append(columns, column.Field{Name: name}), append(sources, slices.Repeat([]int{-1}, len(inputs)))
+		return len(columns) - 1
 	}
 	for _, m := range definition.Map {
 		c := add(m.Name.Value)
@@ -75,27 +76,30 @@ func (p *planner) lineUp(definition config.Union, inputs []*step) (names []strin
 		}
 	}
 	if definition.By == config.ByManual {
-		return names, sources, nil
+		return columns, sources, nil
 	}
-	known := map[string]int{}
 	for i, in := range inputs {
-		for at, f := range in.Columns {
-			c, found := known[column.Fold(f.Name)]
+		width := len(columns)
+		for at, c := range in.Columns.Match(columns) {
+			f := in.Columns[at]
 			if definition.By == config.ByPosition {
-				c, found = at, at < len(names)
+				if c = at; at < width {
+					sources[c][i] = at
+					continue
+				}
+				c = -1
 			}
-			if !found {
+			if c < 0 {
 				name := f.Name
-				for n := 2; slices.ContainsFunc(names, func(taken string) bool { return strings.EqualFold(taken, name) }); n++ {
+				for n := 2; columns.Named(name) >= 0; n++ {
 					name = f.Name + "_" + strconv.Itoa(n)
 				}
 				c = add(name)
-				known[column.Fold(name)] = c
 			}
-			sources[c][i] = at
+			sources[c][i], columns[c] = at, columns[c].Formerly(f.FormerNames()...)
 		}
 	}
-	return names, sources, nil
+	return columns, sources, nil
 }
 
 func (l union) demands(s *step) []demand {

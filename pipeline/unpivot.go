@@ -11,6 +11,7 @@ import (
 type unpivot struct {
 	byRow
 	kept, turned []int
+	names        []string // of the turned
 	keepNulls    bool
 }
 
@@ -20,8 +21,12 @@ func (p *planner) unpivot(definition config.Unpivot) (err error) {
 		return err
 	}
 	var valueType column.Type
-	for _, at := range l.turned {
-		valueType = holding(valueType, p.current.Columns[at].Type)
+	for i, at := range l.turned {
+		f := p.current.Columns[at]
+		if listed := definition.Columns[i].Value; column.Fold(listed) != column.Fold(f.Name) {
+			f.Name = listed // later steps may compare with it, so a rename must not change it
+		}
+		valueType, l.names = holding(valueType, f.Type), append(l.names, f.Name)
 	}
 	l.kept = p.current.without(l.turned)
 	_, columns := p.keep(l.kept)
@@ -49,8 +54,8 @@ func (l unpivot) origin(c int) (int, bool) {
 
 func (l unpivot) start(s *step) operator {
 	names := column.New(textType)
-	for _, at := range l.turned {
-		names.AppendBytes([]byte(s.inputs[0].Columns[at].Name))
+	for _, name := range l.names {
+		names.AppendBytes([]byte(name))
 	}
 	return rowWise(func(f column.Frame, emit func(column.Frame) error) error {
 		for from, size := 0, max(frameRows/len(l.turned), 1); from < f.Len; from += size {

@@ -12,20 +12,59 @@ const Reserved = "_sluice"
 type Field struct {
 	Name string `json:"name"`
 	Type Type   `json:"type"`
-	// Was has the folded names that the column had before, or that were mapped to it, each after a
-	// NUL. It is one string so that fields compare with ==.
-	Was string `json:"was,omitempty"`
+	// Was has the folded names that the column had before, and Mapped the headings that were mapped
+	// to it, which views do not see. Each name follows a NUL, so that fields compare with ==.
+	Was    string `json:"was,omitempty"`
+	Mapped string `json:"mapped,omitempty"`
+	// Withheld keeps the column from being found by name, to learn which views would miss it.
+	Withheld bool `json:"-"`
 }
 
-// FormerNames returns the names in Was.
-func (f Field) FormerNames() []string { return strings.Split(f.Was, "\x00")[1:] }
+// FormerNames returns the names in Was and Mapped.
+func (f Field) FormerNames() []string { return strings.Split(f.Was+f.Mapped, "\x00")[1:] }
 
-// AlsoCalled returns the field with one more name in Was.
-func (f Field) AlsoCalled(name string) Field {
-	if name = Fold(name); name != Fold(f.Name) && !slices.Contains(f.FormerNames(), name) {
-		f.Was += "\x00" + name
+// AllNames returns the folded name, and then the former ones.
+func (f Field) AllNames() []string { return append([]string{Fold(f.Name)}, f.FormerNames()...) }
+
+// AlsoCalled returns the field with one more heading mapped to it.
+func (f Field) AlsoCalled(heading string) Field {
+	if heading = Fold(heading); !slices.Contains(f.AllNames(), heading) {
+		f.Mapped += "\x00" + heading
 	}
 	return f
+}
+
+// NotCalled returns the field without a heading mapped to it.
+func (f Field) NotCalled(heading string) Field {
+	f.Mapped = strike(f.Mapped, Fold(heading))
+	return f
+}
+
+// Formerly returns the field with more names in Was.
+func (f Field) Formerly(names ...string) Field {
+	for _, name := range names {
+		if f = f.NotCalled(name); !slices.Contains(f.AllNames(), Fold(name)) {
+			f.Was += "\x00" + Fold(name)
+		}
+	}
+	return f
+}
+
+// Forget returns the field without one of its former names.
+func (f Field) Forget(name string) Field {
+	f.Was = strike(f.Was, Fold(name))
+	return f.NotCalled(name)
+}
+
+// Renamed returns the field under a new name, with the old one in Was.
+func (f Field) Renamed(name string) Field {
+	old := f.Name
+	f.Name = name
+	return f.Forget(name).Formerly(old)
+}
+
+func strike(list, name string) string {
+	return strings.TrimSuffix(strings.Replace(list+"\x00", "\x00"+name+"\x00", "\x00", 1), "\x00")
 }
 
 // Schema is a table's columns, in order. No two names fold to the same.
@@ -34,15 +73,62 @@ type Schema []Field
 // Fold returns the form in which names are matched: without case or outer spaces.
 func Fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
 
-// Find returns the position of the column with that name, or -1.
+// Find returns the position of the column that has that name, else of one that had it, else -1.
 func (s Schema) Find(name string) int {
+	if at := s.Named(name); at >= 0 {
+		return at
+	}
 	name = Fold(name)
+	return slices.IndexFunc(s, func(f Field) bool {
+		return f.Was+f.Mapped != "" && !f.Withheld && slices.Contains(f.FormerNames(), name)
+	})
+}
+
+// Named is Find without former names.
+func (s Schema) Named(name string) int {
+	name = Fold(name)
+	return slices.IndexFunc(s, func(f Field) bool { return Fold(f.Name) == name && !f.Withheld })
+}
+
+// Match returns the position in other of each column's counterpart, or -1. Columns pair up by their
+// names first, and those that are left by any name that both have had.
+func (s Schema) Match(other Schema) []int {
+	matches, taken := make([]int, len(s)), make([]bool, len(other))
+	known := other.Positions()
 	for i, f := range s {
-		if Fold(f.Name) == name {
-			return i
+		at, ok := known[Fold(f.Name)]
+		if matches[i] = -1; ok {
+			matches[i], taken[at] = at, true
 		}
 	}
-	return -1
+	for at, f := range other {
+		for _, name := range f.FormerNames() {
+			if _, ok := known[name]; !ok {
+				known[name] = at
+			}
+		}
+	}
+	for i, f := range s {
+		if matches[i] >= 0 {
+			continue
+		}
+		for _, name := range f.AllNames() {
+			if at, ok := known[name]; ok && !taken[at] {
+				matches[i], taken[at] = at, true
+				break
+			}
+		}
+	}
+	return matches
+}
+
+// Unmapped returns the columns without the headings that were mapped to them.
+func (s Schema) Unmapped() Schema {
+	s = slices.Clone(s)
+	for i := range s {
+		s[i].Mapped = ""
+	}
+	return s
 }
 
 // Positions maps each folded name to its position, for when many are looked up.

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -18,7 +19,7 @@ func (id NoBatchError) Error() string { return fmt.Sprintf("the dataset has no b
 func (d *Dataset) Suspend(ctx context.Context, ids []int64) ([]*table.Batch, error) {
 	return d.changeBatches(ctx, "suspend", ids, func(c *draft, batches []*table.Batch) error {
 		changed, err := c.setState(batches, table.Suspended)
-		c.Dataset.Park = c.takeOut(changed)
+		c.suspended = append(c.suspended, c.takeOut(changed)...)
 		return err
 	})
 }
@@ -30,15 +31,14 @@ func (d *Dataset) Unsuspend(ctx context.Context, ids []int64) ([]*table.Batch, e
 		if err != nil {
 			return err
 		}
-		parked, _ := FilesOf(c.base.Parked, changed)
+		var parked []*table.File
+		parked, c.suspended = FilesOf(c.suspended, changed)
 		// Files set aside keep the types that they had, so they come back the way an arrival does.
 		columns, err := columnsOf(ctx, c.table, parked)
 		if err != nil {
 			return err
 		}
-		files, err := c.admit(ctx, columns, parked)
-		c.Add, c.Change.Added = append(c.Add, files...), append(c.Change.Added, files...)
-		c.Dataset.Unpark = table.Names(parked)
+		c.fresh, err = c.admit(ctx, columns, parked)
 		return err
 	})
 }
@@ -87,29 +87,40 @@ func (c *draft) setState(batches []*table.Batch, state string) ([]*table.Batch, 
 
 func (c *draft) delete(batches []*table.Batch) {
 	c.takeOut(batches)
-	parked, _ := FilesOf(c.base.Parked, batches)
-	c.Dataset.Unpark = table.Names(parked)
+	_, c.suspended = FilesOf(c.suspended, batches)
+	c.Dataset.Restored = append(c.Dataset.Restored, editedIn(c.base, batches)...)
 	for _, b := range batches {
 		c.Dataset.Deleted = append(c.Dataset.Deleted, b.ID)
 	}
 }
 
-// takeOut removes the rows of batches, and returns the files that hold them.
-func (c *draft) takeOut(batches []*table.Batch) (files []*table.File) {
-	files, c.live = FilesOf(c.live, batches)
-	c.Remove, c.Change.Removed = append(c.Remove, table.Names(files)...), append(c.Change.Removed, files...)
-	return files
+// batchFinder returns a function that gives the one of batches that has a row id, or nil.
+func batchFinder(batches []*table.Batch) func(id int64) *table.Batch {
+	type span struct {
+		first, last int64
+		batch       *table.Batch
+	}
+	var spans []span
+	for _, b := range batches {
+		for _, pair := range b.IDs {
+			spans = append(spans, span{pair[0], pair[1], b})
+		}
+	}
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.first, b.first) })
+	return func(id int64) *table.Batch {
+		at, _ := slices.BinarySearchFunc(spans, id, func(s span, id int64) int { return cmp.Compare(s.last, id) })
+		if at == len(spans) || spans[at].first > id {
+			return nil
+		}
+		return spans[at].batch
+	}
 }
 
 // FilesOf parts files into those of the batches and the others. A file holds rows of one batch.
 func FilesOf(files []*table.File, batches []*table.Batch) (theirs, others []*table.File) {
-	var ids table.Ranges
-	for _, b := range batches {
-		ids = append(ids, b.IDs...)
-	}
-	slices.SortFunc(ids, func(a, b [2]int64) int { return slices.Compare(a[:], b[:]) })
+	batchOf := batchFinder(batches)
 	for _, f := range files {
-		if ids.Contains(f.IDs[0][0]) {
+		if batchOf(f.IDs[0][0]) != nil {
 			theirs = append(theirs, f)
 		} else {
 			others = append(others, f)
@@ -137,11 +148,10 @@ func columnsOf(ctx context.Context, t *table.Table, files []*table.File) (column
 
 // BatchFiles returns the files that hold a batch's rows, in any state, and a layout to read them under.
 func (d *Dataset) BatchFiles(ctx context.Context, s *table.State, b *table.Batch) (table.Layout, []*table.File, error) {
+	files, _ := FilesOf(slices.Concat(s.Files, s.Parked), []*table.Batch{b})
 	if b.State == table.Active {
-		files, _ := FilesOf(s.Files, []*table.Batch{b})
 		return s.Layout, files, nil
 	}
-	files, _ := FilesOf(s.Parked, []*table.Batch{b})
 	columns, err := columnsOf(ctx, d.Table, files)
 	var layout table.Layout
 	for _, f := range columns {

@@ -85,6 +85,9 @@ func (c *draft) land(ctx context.Context, a Arrival) error {
 	if rows.Fingerprint != "" {
 		c.Dataset.Read, c.Dataset.Unread = map[string]string{rows.Name: rows.Fingerprint}, rows.Sole && a.Replace
 	}
+	if rows.Held == nil {
+		c.arriveUnder(a.Definition, a.Replace)
+	}
 	if open := OpenBatch(c.base, a.Date, a.Window); open != nil && rows.Source == FromWebhook && !a.Replace && rows.Held == nil {
 		return c.arrive(ctx, new(*open), rows, false)
 	}
@@ -105,9 +108,9 @@ func (c *draft) arrive(ctx context.Context, b *table.Batch, rows *Staged, replac
 			return old.State == table.Pending || !replace && (old.Source != FromFile || old.Name != b.Name)
 		}))
 	}
-	expected, staged := Expected(*c.Layout, replace), rows.Columns.Positions()
-	for i, f := range expected.Columns {
-		if at, ok := staged[column.Fold(f.Name)]; replace && (!ok || rows.Columns[at].Type.Kind == column.Null) {
+	expected := Expected(*c.Layout, replace)
+	for i, s := range table.Sources(expected.Columns, rows.Columns) {
+		if replace && (s.From < 0 || rows.Columns[s.From].Type.Kind == column.Null) {
 			expected.Columns[i] = c.Layout.Columns[i] // with no value to go by, it stays as it is
 		}
 	}
@@ -117,13 +120,12 @@ func (c *draft) arrive(ctx context.Context, b *table.Batch, rows *Staged, replac
 		return err
 	}
 	b.Warnings = slices.Concat(b.Warnings, rows.Warnings)
-	c.fill(b, files, nil)
 	c.Dataset.Landed, c.Dataset.Remember = b.ID, rows.Remember
-	return nil
+	return c.fill(ctx, b, files, nil)
 }
 
 // fill adds the rows of admitted files to a batch, under the spare ids and then under new ones.
-func (c *draft) fill(b *table.Batch, files []*table.File, spare table.Ranges) {
+func (c *draft) fill(ctx context.Context, b *table.Batch, files []*table.File, spare table.Ranges) error {
 	count := table.CountRows(files)
 	ids := spare.Slice(0, count)
 	if more := count - ids.Count(); more > 0 {
@@ -133,13 +135,20 @@ func (c *draft) fill(b *table.Batch, files []*table.File, spare table.Ranges) {
 	for _, pair := range ids {
 		b.IDs = b.IDs.With(pair[0], pair[1])
 	}
+	c.Dataset.Batches = append(c.Dataset.Batches, b)
+	if count > 0 {
+		if err := c.recount(ctx, b); err != nil {
+			return err
+		}
+	}
+	files, err := c.stamp(ctx, b, files)
 	var before int64
 	for _, f := range files {
 		f = new(*f)
 		f.IDs, before = ids.Slice(before, f.Rows), before+f.Rows
-		c.Add, c.Change.Added = append(c.Add, f), append(c.Change.Added, f)
+		c.fresh = append(c.fresh, f)
 	}
-	c.Dataset.Batches = append(c.Dataset.Batches, b)
+	return err
 }
 
 func (c *draft) newBatch(b table.Batch) *table.Batch {

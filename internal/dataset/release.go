@@ -19,7 +19,9 @@ func (d *Dataset) Release(ctx context.Context, id int64, rows *Staged, mapping m
 			return Refuse("batch %d is not held", id)
 		}
 		b.State, b.Held, b.Warnings, b.Reading = table.Active, nil, nil, rows.Reading
-		if err := c.arrive(ctx, b, rows, definition != nil && definition.UpdateMethod() == config.UpdateReplace); err != nil {
+		replace := definition != nil && definition.UpdateMethod() == config.UpdateReplace
+		c.arriveUnder(definition, replace)
+		if err := c.arrive(ctx, b, rows, replace); err != nil {
 			return err
 		}
 		remember(c.Layout, mapping)
@@ -32,6 +34,9 @@ func (d *Dataset) Release(ctx context.Context, id int64, rows *Staged, mapping m
 func remember(layout *table.Layout, mapping map[string]*string) {
 	layout.Columns = slices.Clone(layout.Columns)
 	for _, heading := range slices.Sorted(maps.Keys(mapping)) {
+		for i, f := range layout.Columns {
+			layout.Columns[i] = f.NotCalled(heading)
+		}
 		layout.Ignored = without(layout.Ignored, column.Fold(heading))
 		if mapping[heading] == nil {
 			layout.Ignored = append(layout.Ignored, column.Fold(heading))
@@ -47,13 +52,17 @@ func without[T comparable](items []T, item T) []T {
 }
 
 // Reread gives active batches other rows in place of theirs. They keep their place in the order.
-func (d *Dataset) Reread(ctx context.Context, rows map[int64]*Staged, definition *config.Dataset) ([]*table.Batch, error) {
+// It is not an arrival, so the update method stays that of the latest, whatever the definition says.
+func (d *Dataset) Reread(ctx context.Context, rows map[int64]*Staged, _ *config.Dataset) ([]*table.Batch, error) {
 	return d.changeBatches(ctx, "reread", slices.Collect(maps.Keys(rows)), func(c *draft, batches []*table.Batch) error {
 		var columns column.Schema
 		var staged []*table.File
 		for _, b := range batches {
 			if b.State != table.Active {
 				return Refuse("batch %d is %s; only an active batch can be read again", b.ID, b.State)
+			}
+			if n := len(editedIn(c.base, []*table.Batch{b})); n > 0 {
+				return Refuse("batch %d has edited cells (%d), which reading it again would lose; restore them first", b.ID, n)
 			}
 			columns, staged = append(columns, rows[b.ID].Columns...), append(staged, rows[b.ID].Files...)
 		}
@@ -68,7 +77,9 @@ func (d *Dataset) Reread(ctx context.Context, rows map[int64]*Staged, definition
 		for _, b := range batches {
 			own, spare := rows[b.ID], b.IDs
 			b.IDs, b.Warnings, b.Reading = nil, own.Warnings, own.Reading
-			c.fill(b, files[:len(own.Files)], spare)
+			if err := c.fill(ctx, b, files[:len(own.Files)], spare); err != nil {
+				return err
+			}
 			if files = files[len(own.Files):]; own.Remember != nil {
 				c.Dataset.Remember = own.Remember
 			}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"sluice/config"
 	"sluice/internal/column"
 	"sluice/internal/table"
 )
@@ -17,6 +18,8 @@ type Delivery struct {
 	Table          string
 	After, Through int64
 	Columns        column.Schema
+	// Definition is the dataset's. Of its update methods, only merge bears on a delivery.
+	Definition *config.Dataset
 
 	// Drop picks those of the sender's batches that are deleted. It may be nil.
 	Drop func(*table.Batch) bool
@@ -36,6 +39,7 @@ func (d *Dataset) Send(ctx context.Context, delivery Delivery) error {
 			return ErrMoved
 		}
 		c.Dataset.Sent[delivery.Table] = delivery.Through
+		c.arriveUnder(delivery.Definition, false)
 		if delivery.Drop != nil {
 			c.delete(slices.DeleteFunc(slices.Clone(c.base.Batches), func(b *table.Batch) bool {
 				return b.Sender != delivery.Sender || !delivery.Drop(b)
@@ -59,7 +63,9 @@ func (d *Dataset) Send(ctx context.Context, delivery Delivery) error {
 					Sender: delivery.Sender, Frozen: i == 0,
 				})
 			}
-			c.fill(b, files[:len(part)], nil)
+			if err := c.fill(ctx, b, files[:len(part)], nil); err != nil {
+				return err
+			}
 			files, c.Dataset.Landed = files[len(part):], b.ID
 		}
 		return nil

@@ -64,10 +64,8 @@ func (s *Service) Apply(ctx context.Context, document []byte, dryRun bool) (wire
 		if definition.Source != nil {
 			d.pullSoon()
 		}
-		if len(definition.Columns) > 0 {
-			if err := d.Sync(ctx); err != nil { // so that declared columns exist once apply answers
-				return applied, err
-			}
+		if err := d.awaitColumns(ctx, definition); err != nil { // so that they exist once apply answers
+			return applied, err
 		}
 	}
 	return applied, nil
@@ -99,9 +97,23 @@ func (s *Service) validateDatasets(ctx context.Context, p *catalog.Proposal) ([]
 			}
 		}
 		t, err := s.tables.Get(ctx, p.After.Tables[change.Name].ID)
-		if err == nil {
-			err = dataset.CheckConform(ctx, t, definition)
+		if err != nil {
+			return nil, err
 		}
+		head, err := t.Refresh(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if err := dataset.CheckMerge(head.Layout, definition); err != nil {
+			refuse(definition.DeleteWhen.Line, err.Error())
+		}
+		if len(head.Edits) > 0 && !definition.CellEditing {
+			refuse(definition.Line, fmt.Sprintf("cell_editing cannot be turned off while cells are edited (%d); restore them first", len(head.Edits)))
+		}
+		if why := recipeLock(p, change.Name, head); why != "" {
+			refuse(definition.Line, "the recipe can no longer be changed, because "+why)
+		}
+		err = dataset.CheckConform(ctx, t, definition)
 		if refusal, ok := errors.AsType[*dataset.Refusal](err); ok {
 			refuse(definition.Line, refusal.Reason)
 		} else if err != nil {

@@ -81,6 +81,7 @@ func (s *Service) Describe(ctx context.Context, t *Table, origin string) (wire.T
 }
 
 func describeDataset(d *Dataset, head *table.State, c *catalog.Snapshot, origin string, out *wire.Table) {
+	out.EditedCells = len(head.Edits)
 	definition := c.Definitions.Datasets[d.name]
 	if out.Status = pipeline.Ready; head.Remembered != nil {
 		out.Read = &head.Remembered.Reading

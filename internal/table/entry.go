@@ -67,12 +67,14 @@ type DatasetEntry struct {
 	Progress
 	Batches  []*Batch          `json:"batches,omitempty"` // new or changed
 	Deleted  []int64           `json:"deleted,omitempty"`
-	Park     []*File           `json:"park,omitempty"` // files that now hold suspended rows
+	Park     []*File           `json:"park,omitempty"` // files that now hold suspended rows, or rows that lost a merge
 	Unpark   []string          `json:"unpark,omitempty"`
 	Landed   int64             `json:"landed,omitempty"`   // the batch that took the inbox's rows
 	Read     map[string]string `json:"read,omitempty"`     // source files read: path and fingerprint
 	Remember *Remembered       `json:"remember,omitempty"` // if it changed
 	Unread   bool              `json:"unread,omitempty"`   // all others count as not read
+	Edited   []Edit            `json:"edited,omitempty"`
+	Restored []Cell            `json:"restored,omitempty"` // no longer edited, or gone
 }
 
 // Progress is how far a dataset has come. Each of its entries has it whole.
@@ -83,6 +85,27 @@ type Progress struct {
 	Inbox map[string]uint64 `json:"inbox,omitempty"`
 	// Sent is the last version taken from each send_to step, by the id of that step's own table.
 	Sent map[string]int64 `json:"sent,omitempty"`
+	// Merge is the rule that the latest arrival came under, if it was a merge.
+	Merge *MergeRule `json:"merge,omitempty"`
+}
+
+// MergeRule picks the one row of each key that is live.
+type MergeRule struct {
+	Key        []string `json:"key"`
+	Version    string   `json:"version,omitempty"`
+	DeleteWhen string   `json:"delete_when,omitempty"`
+}
+
+// Cell is a row id and a column's folded name.
+type Cell struct {
+	Row    int64  `json:"row"`
+	Column string `json:"column"`
+}
+
+// Edit is a cell that was edited, and the text of the value that it came with.
+type Edit struct {
+	Cell
+	Original *string `json:"original"`
 }
 
 // The states of a batch.

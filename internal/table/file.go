@@ -13,12 +13,21 @@ type File struct {
 	Name  string `json:"name"`
 	Rows  int64  `json:"rows"`
 	Bytes int64  `json:"bytes"`
-	// IDs are a dataset file's row ids. They are given at commit, after the file is written.
+	// IDs are a dataset file's row ids. They are given at commit, after the file is written. A file
+	// whose ids are scattered stores them as its key, and has here only the span that they lie in.
 	IDs Ranges `json:"ids,omitempty"`
 	// Min and Max are the bounds of a view file's first and last key.
 	Min []byte `json:"min,omitempty"`
 	Max []byte `json:"max,omitempty"`
 }
+
+func (f *File) scattered() bool { return f.IDs != nil && f.IDs.Count() != f.Rows }
+
+// Span returns the first and the last id of a dataset's file.
+func (f *File) Span() (first, last int64) { return f.IDs[0][0], f.IDs[len(f.IDs)-1][1] }
+
+// Missing returns those of files that are not among others.
+func Missing(files, others []*File) []*File { return without(slices.Clone(files), Names(others)) }
 
 // CountRows adds up the rows of files.
 func CountRows(files []*File) int64 {
@@ -49,7 +58,8 @@ func (f *File) bounds() (first, last []byte) {
 	if f.IDs == nil {
 		return f.Min, f.Max
 	}
-	ends := []*column.Vector{column.FromInts(column.Of(column.Integer), []int64{f.IDs[0][0], f.IDs[len(f.IDs)-1][1]})}
+	low, high := f.Span()
+	ends := []*column.Vector{column.FromInts(column.Of(column.Integer), []int64{low, high})}
 	return bound(ends, 0), bound(ends, 1)
 }
 

@@ -24,20 +24,6 @@ func (r Ranges) With(first, last int64) Ranges {
 	return append(r, [2]int64{first, last})
 }
 
-// Contains reports whether id is in r.
-func (r Ranges) Contains(id int64) bool {
-	_, found := slices.BinarySearchFunc(r, id, func(pair [2]int64, id int64) int {
-		if pair[1] < id {
-			return -1
-		}
-		if pair[0] > id {
-			return 1
-		}
-		return 0
-	})
-	return found
-}
-
 // Slice returns n ids, after skipping some.
 func (r Ranges) Slice(skip, n int64) (out Ranges) {
 	for _, pair := range r {

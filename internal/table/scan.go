@@ -77,7 +77,12 @@ func (t *Table) FileColumns(ctx context.Context, f *File) (column.Schema, error)
 		return nil, err
 	}
 	defer r.close()
-	return slices.DeleteFunc(r.Schema, func(f column.Field) bool { return strings.HasPrefix(f.Name, column.Reserved) }), nil
+	return r.columns(), nil
+}
+
+// columns returns the file's columns without Sluice's own, which come last.
+func (r *reader) columns() column.Schema {
+	return slices.DeleteFunc(slices.Clone(r.Schema), func(f column.Field) bool { return strings.HasPrefix(f.Name, column.Reserved) })
 }
 
 // reader reads one file under a layout, which may be newer than the file.
@@ -98,19 +103,12 @@ func (t *Table) open(ctx context.Context, f *File, sel Selection) (*reader, erro
 	if err != nil {
 		return nil, fmt.Errorf("read %s of %s: %w", f.Name, t.ID, err)
 	}
-	r := &reader{object: object, file: f, sel: sel, stored: sel.stored()}
+	r := &reader{object: object, file: f}
 	if r.File, err = parquet.Open(object, object.Size()); err != nil {
 		r.close()
 		return nil, fmt.Errorf("read %s of %s: %w", f.Name, t.ID, err)
 	}
-	inFile := r.Schema.Positions()
-	for _, field := range r.stored {
-		at, ok := inFile[column.Fold(field.Name)]
-		if !ok {
-			at = -1
-		}
-		r.positions = append(r.positions, at)
-	}
+	r.use(sel)
 	var rows int64
 	for group := range r.Groups() {
 		r.starts, rows = append(r.starts, rows), rows+int64(r.Rows(group))
@@ -120,6 +118,22 @@ func (t *Table) open(ctx context.Context, f *File, sel Selection) (*reader, erro
 		return nil, fmt.Errorf("read %s of %s: the file is damaged: it has %d rows, not %d", f.Name, t.ID, rows, f.Rows)
 	}
 	return r, nil
+}
+
+// use sets what is read, and finds the columns by their names.
+func (r *reader) use(sel Selection) {
+	if r.file.scattered() {
+		sel.Key = sel.KeyTypes()
+	}
+	r.sel, r.stored, r.positions = sel, sel.stored(), nil
+	inFile := r.Schema.Positions()
+	for _, field := range r.stored {
+		at, ok := inFile[column.Fold(field.Name)]
+		if !ok {
+			at = -1
+		}
+		r.positions = append(r.positions, at)
+	}
 }
 
 func (r *reader) close() { _ = r.object.Close() }

@@ -27,6 +27,8 @@ type State struct {
 	Parked     []*File
 	Read       map[string]string
 	Remembered *Remembered
+	// Edits has the original of each edited cell.
+	Edits map[Cell]*string
 
 	View *ViewEntry
 }
@@ -53,6 +55,10 @@ func (s *State) after(entries ...*Entry) *State {
 	if slices.ContainsFunc(entries, func(e *Entry) bool { return e.Dataset != nil && e.Dataset.Read != nil }) {
 		next.Read = map[string]string{}
 		maps.Copy(next.Read, s.Read)
+	}
+	if slices.ContainsFunc(entries, func(e *Entry) bool { return e.Dataset != nil && len(e.Dataset.Edited)+len(e.Dataset.Restored) > 0 }) {
+		next.Edits = map[Cell]*string{}
+		maps.Copy(next.Edits, s.Edits)
 	}
 	for _, e := range entries {
 		next.apply(e)
@@ -88,6 +94,12 @@ func (s *State) apply(e *Entry) {
 		clear(s.Read)
 	}
 	maps.Copy(s.Read, d.Read)
+	for _, cell := range d.Restored {
+		delete(s.Edits, cell)
+	}
+	for _, edit := range d.Edited {
+		s.Edits[edit.Cell] = edit.Original
+	}
 	if len(d.Deleted) > 0 {
 		deleted := setOf(d.Deleted)
 		s.Batches = slices.DeleteFunc(s.Batches, func(b *Batch) bool { return deleted[b.ID] })

@@ -108,7 +108,7 @@ func TestMergeOverlappingFiles(t *testing.T) {
 		}
 		var files []*File
 		for _, part := range parts {
-			files = append(files, must(tb.write(t.Context(), view, part.frame()))...)
+			files = append(files, must(tb.WriteRows(t.Context(), view, part.frame()))...)
 		}
 		for _, filter := range []*Filter{nil, even} {
 			for _, from := range []int64{0, 1499, 4321, 5999} {
@@ -144,7 +144,7 @@ func TestHistoriesAgreeWithAMap(t *testing.T) {
 				}
 				var e *Entry
 				if step%4 == 0 {
-					e = must(tb.Replace(ctx, base, view, must(tb.write(ctx, view, next.frame()))))
+					e = must(tb.Replace(ctx, base, view, must(tb.WriteRows(ctx, view, next.frame()))))
 				} else {
 					u := tb.NewUpdate(ctx, base)
 					check(t, errors.Join(u.Write(removed.frame(), true), u.Write(added.frame(), false)))
@@ -194,7 +194,7 @@ func TestRemovingAcrossFullFiles(t *testing.T) {
 		return column.Frame{Len: len(keys), Key: []*column.Vector{column.FromInts(layout.Key[0], keys)}}
 	}
 	keys := Ranges{{0, 2*fileRows - 1}}.list(0, 2*fileRows)
-	check(t, tb.Commit(ctx, tb.Head(), must(tb.Replace(ctx, tb.Head(), layout, must(tb.write(ctx, layout, keyed(keys...)))))))
+	check(t, tb.Commit(ctx, tb.Head(), must(tb.Replace(ctx, tb.Head(), layout, must(tb.WriteRows(ctx, layout, keyed(keys...)))))))
 	stored := must(tb.store.List(ctx, ""))
 	u := tb.NewUpdate(ctx, tb.Head())
 	check(t, u.Write(keyed(5, -1), true))

@@ -56,14 +56,14 @@ func (u *Update) Finish(ctx context.Context) (*Entry, error) {
 	var writes errgroup.Group
 	writes.Go(func() (err error) {
 		if few {
-			e.Change.Added, err = u.table.write(ctx, u.base.Layout, added)
+			e.Change.Added, err = u.table.WriteRows(ctx, u.base.Layout, added)
 		} else {
 			e.Change.Added, err = u.added.Finish()
 		}
 		return err
 	})
 	writes.Go(func() (err error) {
-		e.Change.Removed, err = u.table.write(ctx, u.base.Layout, removed)
+		e.Change.Removed, err = u.table.WriteRows(ctx, u.base.Layout, removed)
 		return err
 	})
 	writes.Go(func() error {
@@ -75,7 +75,7 @@ func (u *Update) Finish(ctx context.Context) (*Entry, error) {
 		if added.Len > 0 {
 			left.Append(added)
 		}
-		merged, err = u.table.write(ctx, u.base.Layout, left)
+		merged, err = u.table.WriteRows(ctx, u.base.Layout, left)
 		return err
 	})
 	if err := writes.Wait(); err != nil {

@@ -129,8 +129,8 @@ func (w *Writer) Discard() {
 	w.packer.Discard()
 }
 
-// write stores some rows at once.
-func (t *Table) write(ctx context.Context, layout Layout, rows column.Frame) ([]*File, error) {
+// WriteRows stores some rows at once.
+func (t *Table) WriteRows(ctx context.Context, layout Layout, rows column.Frame) ([]*File, error) {
 	w := t.NewWriter(ctx, layout)
 	if err := w.Write(rows); err != nil {
 		w.Discard()
