@@ -30,6 +30,7 @@ var benchmarks = []benchmark{
 	{"hook", 3, measureHook, nil},
 	{"csv", 5, measureCSV, nil},
 	{"fresh", 20, measureFresh, nil},
+	{"formats", 3, measureFormats, nil},
 	{"steps", 9, measureSteps, nil},
 	{"spill", 1, measureSpill, []string{"--memory", fmt.Sprint(spillMemory, "MB")}},
 }

@@ -20,7 +20,7 @@ func TestEveryCallNeedsTheToken(t *testing.T) {
 		http.MethodGet: {
 			"/v1/definitions", "/v1/receipts/x", "/v1/events", "/v1/tables", "/v1/tables/orders", "/v1/tables/orders/rows",
 			"/v1/tables/orders/changes?from=0", "/v1/tables/orders/events", "/v1/tables/absent", "/v1/absent",
-			batches, batches + "/1/rows", batches + "/1/body",
+			batches, batches + "/1/rows", batches + "/1/original",
 		},
 		http.MethodPost: {
 			"/v1/apply", "/v1/wait", "/v1/datasets/orders/refresh",
