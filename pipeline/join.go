@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 
@@ -15,8 +16,9 @@ import (
 type joiner struct {
 	*join
 	step   *step
-	keys   column.Index // of the equal keys
-	rights groupedRows  // by key; the spans' bounds follow the input's columns
+	ctx    context.Context // of the run
+	keys   column.Index    // of the equal keys
+	rights groupedRows     // by key; the spans' bounds follow the input's columns
 	forest spanForest
 	lefts  []int64 // by key
 	// partners counts the left rows that match each right row, if unmatched ones are kept.
@@ -30,7 +32,8 @@ func (j *joiner) size() int {
 	return j.keys.Size() + j.rights.size() + 8*len(j.lefts) + 8*len(j.partners) + 12*len(j.spans)*j.rights.rows.Len
 }
 
-func (j *joiner) apply(_ *flow, in []input, out emitter) error {
+func (j *joiner) apply(f *flow, in []input, out emitter) error {
+	j.ctx = f.ctx
 	if err := j.takeRights(in[1]); err != nil {
 		return err
 	}
@@ -87,7 +90,7 @@ func (j *joiner) takeRights(right input) error {
 		for _, a := range j.rights.additions {
 			added = j.appendEntry(added, int32(a>>32), int32(a))
 		}
-		j.forest = j.forest.with(added, j.bounds())
+		j.forest = j.forest.with(added, j.bounds(), &j.rights)
 	}
 	j.rights.mark()
 	if j.keepRight {
@@ -128,7 +131,7 @@ func (j *joiner) settle() {
 				entries = j.appendEntry(entries, int32(key), row)
 			}
 		}
-		j.forest = spanForest{}.with(entries, j.bounds())
+		j.forest = spanForest{}.with(entries, j.bounds(), &j.rights)
 	}
 }
 
@@ -142,9 +145,10 @@ func (j *joiner) number(columns []*column.Vector, n int) []int32 {
 
 // probe is left rows, ready to be matched.
 type probe struct {
-	rows   column.Frame
-	keys   []int32 // -1 for a row that can match nothing
-	search spanSearch
+	rows         column.Frame
+	keys         []int32 // -1 for a row that can match nothing
+	search       spanSearch
+	inOld, inNew func(row int32) bool
 }
 
 func (j *joiner) probe(f column.Frame, keys []int32) (*probe, error) {
@@ -156,7 +160,11 @@ func (j *joiner) probe(f column.Frame, keys []int32) (*probe, error) {
 			}
 		}
 	}
-	return &probe{f, keys, spanSearch{left: bounds, right: j.bounds()}}, err
+	p := &probe{f, keys, spanSearch{left: bounds, right: j.bounds()}, j.rights.inOld, j.rights.inNew}
+	if j.lastOnly {
+		p.search.only = &j.rights
+	}
+	return p, err
 }
 
 // matches returns the right rows of the old or the new version that a left row matches, in order.
@@ -167,17 +175,28 @@ func (j *joiner) matches(p *probe, row int, old bool) (rights []int32) {
 	case len(j.spans) == 0:
 		rights = j.rights.of(key, old)
 	default:
-		p.search.row, p.search.found = row, p.search.found[:0]
-		for _, tree := range j.forest {
+		p.search.row, p.search.found, p.search.wanted = row, p.search.found[:0], p.inNew
+		if old {
+			p.search.wanted = p.inOld
+		}
+		for _, tree := range slices.Backward(j.forest) {
 			tree.search(&p.search, key)
 		}
-		rights = slices.DeleteFunc(p.search.found, func(r int32) bool { return old && !j.rights.inOld(r) || !old && !j.rights.inNew(r) })
+		rights = p.search.found
 		slices.SortFunc(rights, j.rights.compare)
 	}
 	if j.lastOnly {
 		return lastOf(rights)
 	}
 	return rights
+}
+
+// interrupted looks at the run's context now and then: wide ranges can make one frame take long.
+func (j *joiner) interrupted(row int) error {
+	if row%256 != 0 {
+		return nil
+	}
+	return j.ctx.Err()
 }
 
 // unmatched stands for the right side of a left row that has no match.
@@ -199,8 +218,8 @@ func (j *joiner) pairChanged(p *probe, removed bool, out emitter) error {
 		for _, right := range j.orUnmatched(j.matches(p, row, removed)) {
 			pairs.add(row, right)
 		}
-		if pairs.err != nil {
-			break
+		if err := cmp.Or(pairs.err, j.interrupted(row)); err != nil {
+			return err
 		}
 	}
 	return pairs.flush()
@@ -222,6 +241,9 @@ func (j *joiner) pairStaying(left input, staying map[int32]int64, departed *colu
 		removed, added := j.newPairs(f, true, out), j.newPairs(f, false, out)
 		var was []int32
 		for row, gone := range departed.Find(f.Key, f.Len) {
+			if err := cmp.Or(removed.err, added.err, j.interrupted(row)); err != nil {
+				return err
+			}
 			if gone >= 0 {
 				continue
 			}
@@ -239,9 +261,6 @@ func (j *joiner) pairStaying(left input, staying map[int32]int64, departed *colu
 				if right < 0 || j.lastOnly || !j.rights.inOld(right) {
 					added.add(row, right)
 				}
-			}
-			if removed.err != nil || added.err != nil {
-				return cmp.Or(removed.err, added.err)
 			}
 		}
 		if err := removed.flush(); err != nil {
@@ -263,7 +282,7 @@ func (j *joiner) affected(keys map[int32]int64) *table.Filter {
 				}
 			}
 		}
-		changed = newSpanTree(entries, j.bounds())
+		changed = newSpanTree(entries, j.bounds(), &j.rights)
 	}
 	columns, _ := j.columns()
 	return &table.Filter{Columns: columns, Match: func(values []*column.Vector, n int) (rows []int32) {
@@ -276,10 +295,13 @@ func (j *joiner) affected(keys map[int32]int64) *table.Filter {
 			return column.Sequence(n) // the failing row may be one that an earlier step leaves out
 		}
 		for row, key := range p.keys {
+			if j.interrupted(row) != nil {
+				return nil // the scan ends with the same error
+			}
 			if key < 0 || !j.rights.isTouched[key] {
 				continue
 			}
-			p.search.row, p.search.found = row, p.search.found[:0]
+			p.search.row, p.search.found, p.search.only = row, p.search.found[:0], &j.rights
 			if changed.search(&p.search, key); len(j.spans) == 0 || len(p.search.found) > 0 {
 				rows = append(rows, int32(row))
 			}

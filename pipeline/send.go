@@ -18,13 +18,14 @@ type sender struct {
 	ctx    context.Context
 	own    *table.Table
 	target *dataset.Dataset
+	tables versions // its inputs, at any version
 	// asked is set after an edit and in a run that a person asked for. Those also mend a mirror.
 	asked bool
 }
 
 // deliver sends what is due. It returns only retryable errors.
-func (v *view) deliver(ctx context.Context, own, target *table.Table, asked bool) error {
-	s := sender{v, ctx, own, dataset.New(target), asked}
+func (v *view) deliver(ctx context.Context, own, target *table.Table, inputs versions, asked bool) error {
+	s := sender{v, ctx, own, dataset.New(target), inputs, asked}
 	err := s.catchUp()
 	for errors.Is(err, dataset.ErrMoved) {
 		err = s.catchUp()
@@ -109,21 +110,6 @@ func (s sender) append(e *table.Entry) error {
 		d.Batches = append(d.Batches, files)
 	}
 	return s.commit(d)
-}
-
-func (s sender) copyAdded(e *table.Entry, at *table.State) ([]*table.File, error) {
-	if e.Layout == nil || len(e.Change.Removed) == 0 {
-		return s.copy(at.Layout, e.Change.Added, nil)
-	}
-	// When a column turns into text, every row counts as changed, but only some are new.
-	return s.write(at.Layout, func(write func(column.Frame) error) error {
-		return s.own.Diff(s.ctx, at.Layout, e.Change.Removed, e.Change.Added, func(f column.Frame, removed bool) error {
-			if removed {
-				return nil
-			}
-			return write(f)
-		})
-	})
 }
 
 // mirror makes the step's batch equal to a version, less the keys that an archive has frozen. With

@@ -50,8 +50,8 @@ func (v *view) follow(ctx context.Context, own *table.Table, heads versions, del
 	}
 }
 
-func (v *view) appends() bool {
-	return v.send.Update == config.SendCombine || v.send.Update == config.SendAddNew
+func (n *node) appends() bool {
+	return n.send.Update == config.SendCombine || n.send.Update == config.SendAddNew
 }
 
 func (v *view) cause(n int) table.Cause {

@@ -99,13 +99,13 @@ type spanEntry struct{ key, row int32 }
 
 // spanTree finds the right rows whose first span overlaps a left row's, in logarithmic time. Its
 // entries are sorted by key and start. The middle of each run of them is a node, which knows the
-// row with the latest end in that run.
+// row with the latest end in that run, and the one that comes last in the table.
 type spanTree struct {
-	entries []spanEntry
-	latest  []int32
+	entries      []spanEntry
+	latest, last []int32
 }
 
-func newSpanTree(entries []spanEntry, bounds []*column.Vector) spanTree {
+func newSpanTree(entries []spanEntry, bounds []*column.Vector, rows *groupedRows) spanTree {
 	starts, ends := bounds[0], bounds[1]
 	slices.SortFunc(entries, func(a, b spanEntry) int {
 		if a.key != b.key {
@@ -117,20 +117,24 @@ func newSpanTree(entries []spanEntry, bounds []*column.Vector) spanTree {
 		}
 		return order
 	})
-	t := spanTree{entries, make([]int32, len(entries))}
-	var build func(from, to int) int32
-	build = func(from, to int) int32 {
-		middle := (from + to) / 2
-		latest := entries[middle].row
-		for _, side := range [2][2]int{{from, middle}, {middle + 1, to}} {
-			if side[0] < side[1] {
-				if row := build(side[0], side[1]); column.Compare(ends, int(row), ends, int(latest)) > 0 {
-					latest = row
-				}
+	t := spanTree{entries, make([]int32, len(entries)), make([]int32, len(entries))}
+	var build func(from, to int) int
+	build = func(from, to int) int {
+		node := (from + to) / 2
+		t.latest[node], t.last[node] = entries[node].row, entries[node].row
+		for _, side := range [2][2]int{{from, node}, {node + 1, to}} {
+			if side[0] == side[1] {
+				continue
+			}
+			child := build(side[0], side[1])
+			if column.Compare(ends, int(t.latest[child]), ends, int(t.latest[node])) > 0 {
+				t.latest[node] = t.latest[child]
+			}
+			if rows.compare(t.last[child], t.last[node]) > 0 {
+				t.last[node] = t.last[child]
 			}
 		}
-		t.latest[middle] = latest
-		return latest
+		return node
 	}
 	if len(entries) > 0 {
 		build(0, len(entries))
@@ -143,7 +147,10 @@ type spanSearch struct {
 	left, right []*column.Vector // bounds
 	row         int
 	found       []int32
-	from, to    int // the entries with its key that start in time
+	// wanted picks among the rows that match. With only set, just the last of them is found.
+	wanted   func(row int32) bool
+	only     *groupedRows
+	from, to int // the entries with its key that start in time
 }
 
 // startsInTime and endsInTime test a right row on the span whose bounds are at i. Compare puts a
@@ -165,30 +172,43 @@ func (t spanTree) search(q *spanSearch, key int32) {
 }
 
 func (t spanTree) visit(q *spanSearch, from, to int) {
-	middle := (from + to) / 2
-	if max(from, q.from) >= min(to, q.to) || !q.endsInTime(0, t.latest[middle]) {
+	node := (from + to) / 2
+	if max(from, q.from) >= min(to, q.to) || !q.endsInTime(0, t.latest[node]) || q.beaten(t.last[node]) {
 		return
 	}
-	t.visit(q, from, middle)
-	row, matches := t.entries[middle].row, middle >= q.from && middle < q.to
+	// The side with the later rows goes first, since it may rule out the other.
+	sides := [2][2]int{{from, node}, {node + 1, to}}
+	if q.only != nil && node+1 < to && t.last[node] == t.last[(node+1+to)/2] {
+		sides[0], sides[1] = sides[1], sides[0]
+	}
+	t.visit(q, sides[0][0], sides[0][1])
+	row := t.entries[node].row
+	matches := node >= q.from && node < q.to && !q.beaten(row) && (q.wanted == nil || q.wanted(row))
 	for i := 0; matches && i < len(q.left); i += 2 {
 		matches = q.endsInTime(i, row) && (i == 0 || q.startsInTime(i, row))
+	}
+	if matches && q.only != nil {
+		q.found = q.found[:0]
 	}
 	if matches {
 		q.found = append(q.found, row)
 	}
-	t.visit(q, middle+1, to)
+	t.visit(q, sides[1][0], sides[1][1])
+}
+
+func (q *spanSearch) beaten(row int32) bool {
+	return q.only != nil && len(q.found) > 0 && q.only.compare(row, q.found[0]) <= 0
 }
 
 // spanForest is trees that halve in size, so that adding rows rebuilds little.
 type spanForest []spanTree
 
-func (f spanForest) with(entries []spanEntry, bounds []*column.Vector) spanForest {
+func (f spanForest) with(entries []spanEntry, bounds []*column.Vector, rows *groupedRows) spanForest {
 	if len(entries) == 0 {
 		return f
 	}
 	for ; len(f) > 0 && len(f[len(f)-1].entries) <= 2*len(entries); f = f[:len(f)-1] {
 		entries = append(f[len(f)-1].entries, entries...)
 	}
-	return append(f, newSpanTree(entries, bounds))
+	return append(f, newSpanTree(entries, bounds, rows))
 }

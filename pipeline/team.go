@@ -60,7 +60,7 @@ func (e *Engine) turn(ctx context.Context, s *setup, v *view, own *table.Table, 
 		if err != nil {
 			return err
 		}
-		deliver = func() error { return v.deliver(ctx, own, target, due) }
+		deliver = func() error { return v.deliver(ctx, own, target, inputs, due) }
 	}
 	switch {
 	case !ready, !due && (v.stoppedAt(inputs) || v.resting(own.Head())):

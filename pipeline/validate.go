@@ -113,11 +113,12 @@ func (e *Engine) Validate(ctx context.Context, p *catalog.Proposal) (warnings []
 	if problems != nil {
 		return nil, problems
 	}
-	return warnings, e.registerSends(ctx, g, p)
+	notes, err := e.registerSends(ctx, g, p)
+	return append(warnings, notes...), err
 }
 
 // registerSends gives each send_to step its table, and the versions after which arrivals count.
-func (e *Engine) registerSends(ctx context.Context, g graph, p *catalog.Proposal) error {
+func (e *Engine) registerSends(ctx context.Context, g graph, p *catalog.Proposal) (warnings []string, _ error) {
 	p.After.Sends = map[string]catalog.Send{}
 	for _, n := range g {
 		if n.send == nil {
@@ -125,10 +126,14 @@ func (e *Engine) registerSends(ctx context.Context, g graph, p *catalog.Proposal
 		}
 		was := p.Before.Sends[n.name]
 		send := catalog.Send{ID: cmp.Or(was.ID, catalog.NewID(n.owner+"-send")), Since: map[string]int64{}}
-		for _, name := range n.inputs {
+		for i, name := range n.inputs {
 			t, err := e.tables.Get(ctx, p.After.Tables[name].ID)
 			if err != nil {
-				return err
+				return nil, err
+			}
+			if i == 0 && was.ID == "" && t.Head().Rows > 0 && n.appends() {
+				warnings = append(warnings, fmt.Sprintf("view %q: %s is new, so it starts by appending its present output to %s",
+					n.owner, stepLabel(n.sendAt, n.view.Steps[n.sendAt]), n.send.Dataset.Value))
 			}
 			if since, ok := was.Since[t.ID]; ok && n.inline != nil {
 				send.Since[t.ID] = since
@@ -138,7 +143,7 @@ func (e *Engine) registerSends(ctx context.Context, g graph, p *catalog.Proposal
 		}
 		p.After.Sends[n.name] = send
 	}
-	return nil
+	return warnings, nil
 }
 
 func checkWithoutColumns(c *catalog.Snapshot) (graph, error) {

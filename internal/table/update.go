@@ -34,9 +34,10 @@ func (u *Update) Write(f column.Frame, removed bool) error {
 	if !removed {
 		return u.added.Write(f)
 	}
-	if u.removed.Append(f); u.removed.Size() > MaxRemovedBytes {
+	if u.removed.Size()+f.Size() > MaxRemovedBytes {
 		return ErrTooManyRemoved
 	}
+	u.removed.Append(f)
 	return nil
 }
 

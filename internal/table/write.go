@@ -47,7 +47,7 @@ func (w *Writer) Write(f column.Frame) error {
 	if f.Len == 0 {
 		return nil
 	}
-	if f.Len < groupRows/8 {
+	if f.Len < groupRows/8 && f.Size() < groupBytes {
 		var own column.Frame // a few rows must not keep alive the many that they were taken from
 		own.Append(f)
 		f = own
