@@ -100,6 +100,17 @@ views:
 	equal(t, "status", s.table("joined").Status, "failed")
 }
 
+func TestRenameCannotTakeAJoinedColumnsName(t *testing.T) {
+	t.Parallel()
+	s := serve(t, `
+datasets: {orders: {}, shops: {}}
+views: {v: {from: orders, steps: [{join: {with: shops, keys: [shop]}}, {select: [region]}]}}`)
+	s.upload("orders", "a.csv", "shop,area\n1,mine\n")
+	s.upload("shops", "b.csv", "shop,region\n1,theirs\n")
+	wantProblem(t, s.do(http.MethodPatch, "/v1/datasets/orders/columns", `{"rename":{"area":"region"}}`), http.StatusConflict, "v", "force")
+	s.wantCSV("v", "region", "theirs")
+}
+
 func TestRecipeLocks(t *testing.T) {
 	t.Parallel()
 	recipe := func(n string) string { return "datasets: {d: {read: {recipe: [{drop_last: " + n + "}]}}}" }

@@ -154,7 +154,7 @@ func (r *columnReader) examine() (e evidence) {
 	if candidates == 0 {
 		return e
 	}
-	seen := r.rules.examine(r.cells, candidates, r.plain == nil && r.leavesEmpty())
+	seen := r.rules.examine(r.cells, candidates, r.plain == nil && r.cells.Keep)
 	seen.marked = seen.marked || r.plain != nil && r.plain.Type.IsNumber() && seen.unfit&decimalComma != 0
 	return e.and(seen)
 }

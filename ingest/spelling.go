@@ -64,7 +64,7 @@ func open(cell column.Cell, s spelling) bool {
 }
 
 // examine tries the candidates on every cell. With tolerant, a value that fits none of them says
-// nothing, since it will be left empty.
+// nothing, since it will be refused or left empty.
 func (r *rules) examine(c column.Cells, candidates spelling, tolerant bool) (e evidence) {
 	var buffer []byte
 	for _, cell := range c.Cells {

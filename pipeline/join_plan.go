@@ -23,6 +23,7 @@ type join struct {
 	// brought are the right columns that follow the left ones.
 	brought []int
 	width   int // of the left input
+	clashes int // names that both sides have
 }
 
 func (p *planner) join(definition config.Join) error {
@@ -62,7 +63,8 @@ func (p *planner) joinWith(right *step, definition config.Join) (err error) {
 			l.shared[at], columns[at].Type = l.right[i], holding(columns[at].Type, twin.Type)
 		}
 	}
-	columns = append(columns, broughtColumns(columns, right.Columns, l.brought, definition.Prefix)...)
+	brought, clashes := broughtColumns(columns, right.Columns, l.brought, definition.Prefix)
+	columns, l.clashes = append(columns, brought...), clashes
 	p.push(l, columns, slices.Concat(left.Key, right.Key), right)
 	return nil
 }
@@ -88,7 +90,7 @@ func (p *planner) lookup(definition config.Lookup) error {
 // broughtColumns names the right columns. Those whose name is free keep it; the others get the
 // first free of _right, _right_2 and so on. Former names count as taken and are treated alike, so
 // that after a rename on either side each name still means the same column.
-func broughtColumns(left, right column.Schema, brought []int, prefix string) column.Schema {
+func broughtColumns(left, right column.Schema, brought []int, prefix string) (_ column.Schema, clashes int) {
 	if last, _ := utf8.DecodeLastRuneInString(prefix); unicode.IsLetter(last) || unicode.IsDigit(last) {
 		prefix += "."
 	}
@@ -114,7 +116,9 @@ func broughtColumns(left, right column.Schema, brought []int, prefix string) col
 	}
 	settled := make([]bool, len(names))
 	for i, name := range names {
-		settled[i] = claim(name)
+		if settled[i] = claim(name); !settled[i] {
+			clashes++
+		}
 	}
 	for i, name := range names {
 		for n := 1; !settled[i]; n++ {
@@ -129,7 +133,7 @@ func broughtColumns(left, right column.Schema, brought []int, prefix string) col
 		n := len(right[at].FormerNames())
 		columns[i], former = column.Field{Name: names[i], Type: right[at].Type, Withheld: right[at].Withheld}.Formerly(former[:n]...), former[n:]
 	}
-	return columns
+	return columns, clashes
 }
 
 func (l *join) demands(s *step) []demand {

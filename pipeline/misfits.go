@@ -8,6 +8,7 @@ import (
 )
 
 // Misfits returns the views that fit their inputs now, but would not if a dataset had any one of some layouts.
+// That includes a new clash in a join, after which a name could mean the other side's column.
 func (e *Engine) Misfits(ctx context.Context, dataset string, layouts ...table.Layout) (views []string, err error) {
 	c := e.setup.Load().catalog
 	now := newForecast(e.tables, c)
@@ -23,7 +24,7 @@ func (e *Engine) Misfits(ctx context.Context, dataset string, layouts ...table.L
 			if err != nil {
 				return nil, err
 			}
-			if before == nil && after != nil {
+			if before == nil && (after != nil || then.clashes[name] > now.clashes[name]) {
 				views = append(views, name)
 			}
 		}

@@ -61,7 +61,7 @@ func (e *Engine) turn(ctx context.Context, s *setup, v *view, own *table.Table, 
 			return err
 		}
 		deliver = func() error {
-			return v.deliver(ctx, own, target, new(s.catalog.Definitions.Datasets[v.send.Dataset.Value]), due)
+			return v.deliver(ctx, own, target, new(s.catalog.Definitions.Datasets[v.send.Dataset.Value]), inputs, due)
 		}
 	}
 	switch {

@@ -20,6 +20,8 @@ type forecast struct {
 	tables  *table.Tables
 	catalog *catalog.Snapshot
 	known   map[string]forecastResult
+	// clashes counts, for each view, the names that both sides of its joins have.
+	clashes map[string]int
 }
 
 type forecastResult struct {
@@ -28,7 +30,7 @@ type forecastResult struct {
 }
 
 func newForecast(tables *table.Tables, c *catalog.Snapshot) *forecast {
-	return &forecast{tables, c, map[string]forecastResult{}}
+	return &forecast{tables, c, map[string]forecastResult{}, map[string]int{}}
 }
 
 // layout returns no columns for a view with an input that has none, and a *config.Error for one
@@ -64,6 +66,11 @@ func (f *forecast) planned(ctx context.Context, n *node) (table.Layout, error) {
 	p, err := n.plan(layouts)
 	if err != nil {
 		return table.Layout{}, err
+	}
+	for _, s := range p.all() {
+		if j, ok := s.logic.(*join); ok && n.send == nil {
+			f.clashes[n.name] += j.clashes
+		}
 	}
 	return p.Layout, nil
 }
@@ -113,11 +120,12 @@ func (e *Engine) Validate(ctx context.Context, p *catalog.Proposal) (warnings []
 	if problems != nil {
 		return nil, problems
 	}
-	return warnings, e.registerSends(ctx, g, p)
+	notes, err := e.registerSends(ctx, g, p)
+	return append(warnings, notes...), err
 }
 
 // registerSends gives each send_to step its table, and the versions after which arrivals count.
-func (e *Engine) registerSends(ctx context.Context, g graph, p *catalog.Proposal) error {
+func (e *Engine) registerSends(ctx context.Context, g graph, p *catalog.Proposal) (warnings []string, _ error) {
 	p.After.Sends = map[string]catalog.Send{}
 	for _, n := range g {
 		if n.send == nil {
@@ -125,10 +133,14 @@ func (e *Engine) registerSends(ctx context.Context, g graph, p *catalog.Proposal
 		}
 		was := p.Before.Sends[n.name]
 		send := catalog.Send{ID: cmp.Or(was.ID, catalog.NewID(n.owner+"-send")), Since: map[string]int64{}}
-		for _, name := range n.inputs {
+		for i, name := range n.inputs {
 			t, err := e.tables.Get(ctx, p.After.Tables[name].ID)
 			if err != nil {
-				return err
+				return nil, err
+			}
+			if i == 0 && was.ID == "" && t.Head().Rows > 0 && n.appends() {
+				warnings = append(warnings, fmt.Sprintf("view %q: %s is new, so it starts by appending its present output to %s",
+					n.owner, stepLabel(n.sendAt, n.view.Steps[n.sendAt]), n.send.Dataset.Value))
 			}
 			if since, ok := was.Since[t.ID]; ok && n.inline != nil {
 				send.Since[t.ID] = since
@@ -138,7 +150,7 @@ func (e *Engine) registerSends(ctx context.Context, g graph, p *catalog.Proposal
 		}
 		p.After.Sends[n.name] = send
 	}
-	return nil
+	return warnings, nil
 }
 
 func checkWithoutColumns(c *catalog.Snapshot) (graph, error) {
