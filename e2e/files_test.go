@@ -112,6 +112,16 @@ func TestWhatTheFirstFileSettledIsRemembered(t *testing.T) {
 	s.wantCSV("d", "day,price,tax", "2027-06-04,12.5,", "2027-06-25,1,", "2027-07-05,1234,1", "2027-07-25,0.5,", "2027-08-09,2,")
 }
 
+func TestNothingIsAssumedAfterBothSpellings(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "datasets: {days: {}, prices: {}}")
+	for dataset, values := range map[string][3]string{"days": {"06/25/2027", "25/06/2027", "05/07/2027"}, "prices": {"1,5", "2.5", "2.125"}} {
+		for i, want := range []string{"active", "active", "pending"} {
+			equal(t, values[i], s.upload(dataset, "f.csv", "id;v\n1;"+values[i]).State, want)
+		}
+	}
+}
+
 func TestRereadAppliesChangedSettings(t *testing.T) {
 	t.Parallel()
 	s := serve(t, "datasets: {d: {}}\nviews: {v: {from: d}}")

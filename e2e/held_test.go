@@ -23,6 +23,8 @@ func TestNewColumnsWaitForAMapping(t *testing.T) {
 	s.wantCSV("d", "customer_id,qty", "1,5", "4,")
 	equal(t, "receipts", s.receipt(odd).State+" "+s.receipt(plain).State, "held landed")
 
+	wantProblem(t, s.do(http.MethodPost, "/v1/datasets/d/batches/release", `{"ids":[2],"mapping":{"CustomerID":"customer_id"}}`),
+		http.StatusUnprocessableEntity, `did you mean "Customer ID"`)
 	s.release("d", `{"ids":[2],"mapping":{"Customer ID":"customer_id","memo":null}}`)
 	s.release("d", encode(t, map[string]any{"ids": []int64{s.receipt(odd).Batch}, "mapping": map[string]string{"amount": "qty"}}))
 	equal(t, "a released request", s.receipt(odd).State, "landed")

@@ -36,15 +36,18 @@ func (p *pass) conclude() (*dataset.Staged, error) {
 		if names = append(names, f.Name); t.emptied > 0 {
 			p.warn(fmt.Sprintf("column %q: %d values are not of the type %s, and were left empty", f.Name, t.emptied, f.Type.Name()))
 		}
+		if t.converted != "" && f.Type.IsNumber() && known.storedType(f.Name).Kind == column.Null {
+			p.warn(fmt.Sprintf("column %q: %s was read as a number; if it is not one, declare the column as text and reread", f.Name, t.converted))
+		}
 		for _, d := range t.doubts {
 			switch {
 			case d.chosen != unclear && f.Type != textType:
 				used |= cmp.Or(d.chosen, decimalPoint)
 			case d.chosen != unclear:
 			case known.storedType(f.Name).Kind == column.Null:
-				p.warn(fmt.Sprintf("column %q is text: %s and reread", f.Name, d.question(known.evidence[at])))
+				p.warn(fmt.Sprintf("column %q is text: %s, and reread", f.Name, known.question(d, known.evidence[at])))
 			default:
-				doubtful = hold(nil, "column %q: %s", f.Name, d.question(known.evidence[at]))
+				doubtful = hold(nil, "column %q: %s", f.Name, known.question(d, known.evidence[at]))
 			}
 		}
 	}
@@ -65,11 +68,15 @@ func (p *pass) conclude() (*dataset.Staged, error) {
 	return staged, cmp.Or(doubtful, known.judge(names, own))
 }
 
-func (d doubt) question(e evidence) string {
-	if numbers&^e.unfit != 0 {
-		return fmt.Sprintf("%q on line %d is ambiguous, since the mark may be for decimals or for thousands; set read.decimal", d.value, d.line)
+func (g *guess) question(d doubt, e evidence) string {
+	pair, setting, why := numbers, "read.decimal", "the mark may be for decimals or for thousands"
+	if numbers&^e.unfit == 0 {
+		pair, setting, why = orders, "read.date_formats", "the day or the month may be first, as in DD/MM/YYYY or MM/DD/YYYY"
 	}
-	return fmt.Sprintf("%q on line %d is ambiguous, since the day or the month may be first; set read.date_formats, such as DD/MM/YYYY,", d.value, d.line)
+	if g.set&pair != 0 && g.set&pair != pair {
+		return fmt.Sprintf("a value is not spelled as %s says, which leaves %q on line %d in doubt; change the setting", setting, d.value, d.line)
+	}
+	return fmt.Sprintf("%q on line %d is ambiguous, since %s; set %s", d.value, d.line, why, setting)
 }
 
 // describe completes the reading with the spellings that decided some value.
@@ -86,7 +93,7 @@ func (p *pass) describe(used spelling) {
 }
 
 // remember returns what a dataset is to remember after a file, or nil if that is as it was. What
-// the first file settled stays; later ones like it only fill the gaps.
+// the first file settled stays; later ones like it add to it, so after both of a pair nothing is assumed.
 func remember(was *table.Remembered, file table.Remembered) *table.Remembered {
 	if was == nil {
 		return &file
@@ -97,8 +104,13 @@ func remember(was *table.Remembered, file table.Remembered) *table.Remembered {
 		next.Sheet, next.Sheets = file.Sheet, file.Sheets
 	}
 	if file.Delimiter == was.Delimiter {
-		if next.Decimal = cmp.Or(was.Decimal, file.Decimal); was.DateFormats == nil {
-			next.DateFormats = file.DateFormats
+		if next.Decimal = cmp.Or(was.Decimal, file.Decimal); file.Decimal != "" && file.Decimal != next.Decimal {
+			next.Decimal = bothMarks
+		}
+		for _, format := range file.DateFormats {
+			if !slices.Contains(next.DateFormats, format) {
+				next.DateFormats = append(slices.Clip(next.DateFormats), format)
+			}
 		}
 	}
 	if reflect.DeepEqual(next, *was) {

@@ -87,7 +87,7 @@ func (f *csvFormat) name(known *guess, header sampleRecord, rows []sampleRecord)
 	for _, r := range rows {
 		// A workbook's rows end at their last value, and so does its header.
 		if f.dialect == gridDialect && len(r.values) > len(headings) {
-			headings = append(headings, make([]string, len(r.values)-len(headings))...)
+			headings = slices.Concat(headings, make([]string, len(r.values)-len(headings)))
 		}
 	}
 	f.spacers = make([]bool, len(headings))
@@ -150,6 +150,7 @@ func (f *csvFormat) read(c chunk, _ *guess, scratch *scratch, emit func(block) e
 	s := csvScanner{dialect: f.dialect, data: c.data, line: c.line}
 	for whole := c.first; s.at < len(s.data); whole = false {
 		b := block{data: c.data, lines: scratch.lines[:0]}
+		var totals []int // the lines that may be
 		for s.at < len(s.data) && len(b.lines) < stride {
 			line, row := s.line, g.cells[len(b.lines):]
 			fields, filled, err := s.record(row, stride, width)
@@ -166,17 +167,23 @@ func (f *csvFormat) read(c chunk, _ *guess, scratch *scratch, emit func(block) e
 			for i := fields; i < width; i++ {
 				row[i*stride] = column.Cell{}
 			}
-			if fields < f.required && f.dialect != gridDialect && (s.at < len(s.data) || !c.last || g.totalsLabel(len(b.lines), width) < 0) {
+			if fields < f.required && f.dialect != gridDialect && (s.at < len(s.data) || !c.last || !g.mentionsTotal(len(b.lines), filled)) {
 				return refuseAt(line, "the row has only %d of the header's %d fields; check that the file is whole, or drop a note with read.recipe", fields, f.required)
 			}
 			if f.repeatsHeader(g, len(b.lines)) {
 				b.warnings = []string{"rows that repeat the header were left out"}
 				continue
 			}
+			if g.mentionsTotal(len(b.lines), filled) {
+				totals = append(totals, line)
+			}
 			b.lines = append(b.lines, line)
 		}
 		if scratch.lines = b.lines; c.last && s.at >= len(s.data) {
-			g.judgeLastRow(&b, width, whole)
+			totals = g.judgeLastRow(&b, width, whole, totals)
+		}
+		if len(totals) > 0 && width > 1 {
+			b.warnings = append(b.warnings, fmt.Sprintf("line %d was read as a row, but may be totals; if so, drop it with read.recipe and reread", totals[0]))
 		}
 		f.addColumns(&b, g)
 		if err := emit(b); err != nil {

@@ -15,6 +15,7 @@ type guess struct {
 	places   map[string]int
 	// delimiter is the file's, if it is CSV.
 	delimiter string
+	workbook  bool
 }
 
 func newGuess(r *rules) *guess {
@@ -46,7 +47,7 @@ func (g *guess) with(findings []finding) *guess {
 			continue
 		}
 		if next == g {
-			next = &guess{g.rules, slices.Clone(g.columns), slices.Clone(g.evidence), maps.Clone(g.places), g.delimiter}
+			next = &guess{g.rules, slices.Clone(g.columns), slices.Clone(g.evidence), maps.Clone(g.places), g.delimiter, g.workbook}
 		}
 		if !known {
 			at, next.places[column.Fold(f.Name)] = len(next.columns), len(next.columns)

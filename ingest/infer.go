@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,10 +16,12 @@ import (
 type typedBlock struct {
 	findings []finding
 	// doubts has, for each column, a value whose reading depends on a choice that later rows may overturn.
-	doubts   []doubt
-	emptied  []int         // for each column
-	group    parquet.Group // a chunk for each column, unless the pass has gone wrong
-	warnings []string
+	doubts  []doubt
+	emptied []int // for each column
+	// converted has, for each new column, a value that became a number and might have been meant as text.
+	converted []string
+	group     parquet.Group // a chunk for each column, unless the pass has gone wrong
+	warnings  []string
 }
 
 type doubt struct {
@@ -30,7 +33,7 @@ type doubt struct {
 func typeBlock(b block, known *guess, encode bool) (typedBlock, error) {
 	n := len(b.columns)
 	typed := typedBlock{
-		findings: make([]finding, n), doubts: make([]doubt, n), emptied: make([]int, n),
+		findings: make([]finding, n), doubts: make([]doubt, n), emptied: make([]int, n), converted: make([]string, n),
 		group: parquet.Group{Rows: len(b.lines)}, warnings: b.warnings,
 	}
 	// One column's spelling can settle another's, so all are examined before any is read.
@@ -50,6 +53,9 @@ func typeBlock(b block, known *guess, encode bool) (typedBlock, error) {
 		}
 		if typed.findings[i].marked {
 			typed.doubts[i] = r.doubt()
+		}
+		if v.Type.IsNumber() && r.field.Type.Kind == column.Null {
+			typed.converted[i] = r.converted()
 		}
 		if r.warning != "" {
 			typed.warnings = append(typed.warnings, r.warning)
@@ -220,6 +226,22 @@ func (r *columnReader) misfit(row int) error {
 		return refuseAt(r.lines[row], "column %q %s number, but no number type holds %.60s and its other values with every digit", r.field.Name, is, value)
 	}
 	return refuseAt(r.lines[row], "column %q %s %s, but the value is %.60q", r.field.Name, is, t.Name(), value)
+}
+
+// converted returns the first value that a workbook held as text, or that had thousands marks or
+// a decimal comma where those are not the custom.
+func (r *columnReader) converted() string {
+	if !r.workbook && r.chosen&numbers == 0 {
+		return ""
+	}
+	for row, cell := range r.cells.Cells {
+		text := cell.In(r.cells.Data)
+		customary := r.delimiter == ";" && r.chosen == decimalComma && len(bytes.Trim(text, "-0123456789.,")) == 0
+		if cell.Spelling() == column.Loose && (r.workbook || !customary && !isPlain(text)) {
+			return fmt.Sprintf("%.40q on line %d", text, r.lines[row])
+		}
+	}
+	return ""
 }
 
 // doubt returns the first value that the two spellings of a pair read differently.

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 
+	"sluice/config"
 	"sluice/internal/column"
 	"sluice/internal/dataset"
 	"sluice/internal/table"
@@ -113,6 +114,9 @@ func (d *Dataset) ReleaseBatches(ctx context.Context, ids []int64, mapping map[s
 	if err != nil {
 		return nil, err
 	}
+	if err := checkMapping(mapping, batches, d.Head().Columns); err != nil {
+		return nil, err
+	}
 	for _, b := range batches {
 		definition := d.definition.Load()
 		r := d.rules(definition, d.replaces())
@@ -131,6 +135,26 @@ func (d *Dataset) ReleaseBatches(ctx context.Context, ids []int64, mapping map[s
 		released = append(released, b)
 	}
 	return released, nil
+}
+
+// checkMapping refuses a heading that no batch has, where their new headings are known: a slip of
+// the pen would add the column that was meant to be mapped.
+func checkMapping(mapping map[string]*string, batches []*table.Batch, columns column.Schema) error {
+	headings := slices.Clone(columns)
+	for _, b := range batches {
+		if n := len(b.Held.Suggested); n == 0 || n >= mostSuggested {
+			return nil
+		}
+		for heading := range b.Held.Suggested {
+			headings = append(headings, column.Field{Name: heading})
+		}
+	}
+	for _, heading := range slices.Sorted(maps.Keys(mapping)) {
+		if headings.Find(heading) < 0 {
+			return dataset.Refuse("the mapping has %.60q, which is not a heading of these batches%s", heading, config.Hint(heading, headings[len(columns):].Names()))
+		}
+	}
+	return nil
 }
 
 // mapTo sends a heading to a column, which may be new, or leaves it out if that is nil.

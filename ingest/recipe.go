@@ -51,10 +51,10 @@ func headerAt(rows grid.Rows, first, last int) grid.Rows {
 		var upper []grid.Cell
 		found := false
 		err := rows(func(number int, cells []grid.Cell) error {
-			switch {
-			case number == last:
+			switch number {
+			case last:
 				found, cells = true, joinHeadings(upper, cells)
-			case number == first:
+			case first:
 				upper = cloneCells(cells)
 			}
 			if !found {

@@ -32,7 +32,8 @@ func respellNumber(dst, text []byte, decimal byte) ([]byte, bool) {
 			return dst, false
 		}
 		// In India only the last group has three digits, and those before it two.
-		for group := first; bytes.HasPrefix(text, []byte(mark)); {
+		for bytes.HasPrefix(text, []byte(mark)) {
+			var group []byte
 			group, text = cutDigits(text[len(mark):])
 			if len(group) != 3 && (len(group) != 2 || mark != "," || !bytes.HasPrefix(text, []byte(mark))) {
 				return dst, false
@@ -84,8 +85,8 @@ type datePart struct {
 	value, digits int // digits is 0 for a month's name
 }
 
-// cutDate reads the three parts of a date. dotted says that a point follows the first.
-func cutDate(text []byte) (parts [3]datePart, dotted bool, rest []byte, ok bool) {
+// cutDate reads the three parts of a date. mark is the byte after the first.
+func cutDate(text []byte) (parts [3]datePart, mark byte, rest []byte, ok bool) {
 	for n := 0; n < len(parts); {
 		digits, after := cutDigits(text)
 		if len(digits) == 0 {
@@ -95,21 +96,23 @@ func cutDate(text []byte) (parts [3]datePart, dotted bool, rest []byte, ok bool)
 			}
 			month, known := months[strings.ToLower(string(text[:min(letters, 10)]))]
 			if !known || month == 0 && n > 0 {
-				return parts, false, nil, false
+				return parts, 0, nil, false
 			}
 			if parts[n], after = (datePart{month, 0}), text[letters:]; month == 0 {
 				n--
 			}
 		} else if parts[n].digits = len(digits); len(digits) > 4 {
-			return parts, false, nil, false
+			return parts, 0, nil, false
 		}
 		for _, c := range digits {
 			parts[n].value = parts[n].value*10 + int(c-'0')
 		}
-		dotted = dotted || n == 0 && bytes.HasPrefix(after, []byte("."))
+		if n == 0 && len(after) > 0 {
+			mark = after[0]
+		}
 		n, text = n+1, skipFillers(after)
 	}
-	return parts, dotted, text, true
+	return parts, mark, text, true
 }
 
 func skipFillers(text []byte) []byte {
@@ -122,27 +125,29 @@ func skipFillers(text []byte) []byte {
 }
 
 // respellDate appends a date, perhaps with a time, in ISO 8601. Its year must have four digits.
-// differs says that the other order of day and month would give another date.
-func respellDate(dst, text []byte, dayFirst bool) (out []byte, differs, ok bool) {
+// differs says that the other order of day and month would give another date. set is the order
+// of the dataset's date_formats, if they have one.
+func respellDate(dst, text []byte, order, set spelling) (out []byte, differs, ok bool) {
 	if _, kind := column.ParseTime(text); kind != column.Null {
 		return append(dst, text...), false, true
 	}
-	parts, dotted, rest, ok := cutDate(text)
+	parts, mark, rest, ok := cutDate(text)
 	year, month, day := parts[2], parts[0], parts[1]
 	switch {
-	case !ok:
+	case !ok, mark == ' ' && parts[0].digits > 0 && parts[1].digits > 0 && parts[2].digits > 0:
 		return dst, false, false
 	case parts[0].digits == 4:
 		year, month, day = parts[0], parts[1], parts[2]
 	case parts[0].digits == 0:
-	case parts[1].digits == 0, dotted: // nobody writes the month first with points
+	case parts[1].digits == 0, mark == '.' && set != monthFirst: // hardly anybody writes the month first with points
 		month, day = day, month
 	default:
-		if differs = month.value != day.value; dayFirst {
+		if differs = month.value != day.value; order == dayFirst {
 			month, day = day, month
 		}
 	}
-	if year.digits != 4 || month.digits > 2 || day.digits == 0 || day.digits > 2 {
+	// Part numbers have the same shape, so the year must be a likely one.
+	if year.digits != 4 || year.value < 1800 || year.value > 2200 && year.value != 9999 || month.digits > 2 || day.digits == 0 || day.digits > 2 {
 		return dst, false, false
 	}
 	out = append(appendPadded(dst, year.value, 4), '-')
@@ -158,7 +163,7 @@ func respellDate(dst, text []byte, dayFirst bool) (out []byte, differs, ok bool)
 func appendClock(dst, text []byte) []byte {
 	digits, rest := cutDigits(bytes.TrimPrefix(text, []byte("T")))
 	hour, err := strconv.Atoi(string(digits))
-	if err != nil || len(digits) > 2 {
+	if shift := len(rest) > 3 && (rest[3] == '-' || rest[3] == '+'); err != nil || len(digits) > 2 || shift { // as in 10:00-12:00
 		return append(dst, '?')
 	}
 	if n := len(rest) - 2; n > 0 && rest[n+1]|0x20 == 'm' && hour >= 1 && hour <= 12 {
@@ -209,7 +214,7 @@ func whyText(name string, c column.Cells, lines []int) string {
 	typed, others, culprit := 0, 0, -1
 	for row, cell := range c.Cells[:min(len(c.Cells), sample)] {
 		text := cell.In(c.Data)
-		switch _, _, isDate := respellDate(nil, text, true); {
+		switch _, _, isDate := respellDate(nil, text, dayFirst, 0); {
 		case cell.Spelling() == column.Missing:
 		case cell.Spelling() == column.Quoted, cell.Spelling() == column.Nested:
 			return ""

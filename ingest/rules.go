@@ -26,6 +26,7 @@ type rules struct {
 	info     map[string]bool
 	nulls    map[string]bool
 	layouts  []dateLayout
+	set      spelling // by the dataset's settings
 	// released says that a person has accepted the arrival's columns.
 	released bool
 }
@@ -33,11 +34,11 @@ type rules struct {
 func newRules(layout table.Layout, definition config.Dataset) *rules {
 	r := &rules{
 		Dataset: definition, stored: layout.Columns, positions: layout.Columns.Positions(), targets: map[string]string{},
-		declared: setOf(layout.Declared), info: setOf(layout.Info), nulls: setOf(definition.Read.NullValues),
+		set: marks[definition.Read.Decimal], declared: setOf(layout.Declared), info: setOf(layout.Info), nulls: setOf(definition.Read.NullValues),
 	}
 	for _, format := range definition.Read.DateFormats {
 		if layout, hasTime, err := config.DateLayout(format); err == nil {
-			r.layouts = append(r.layouts, dateLayout{layout, hasTime})
+			r.layouts, r.set = append(r.layouts, dateLayout{layout, hasTime}), r.set|orderOf(format)
 		}
 	}
 	// Each of these outranks those before it.
@@ -159,9 +160,10 @@ func (r *rules) currentNames(headings []string) map[string]bool {
 	return names
 }
 
+const mostSuggested = 100
+
 // suggest pairs new headings with the columns that the arrival lacks, where they are alike.
 func suggest(added, lacking []string) map[string]string {
-	const most = 100
 	letters := func(name string) string {
 		return strings.Map(func(r rune) rune {
 			if unicode.IsLetter(r) || unicode.IsDigit(r) {
@@ -171,7 +173,7 @@ func suggest(added, lacking []string) map[string]string {
 		}, name)
 	}
 	suggested := map[string]string{}
-	for _, name := range added[:min(len(added), most)] {
+	for _, name := range added[:min(len(added), mostSuggested)] {
 		at := slices.IndexFunc(lacking, func(other string) bool { return letters(other) == letters(name) })
 		if at < 0 {
 			at = slices.Index(lacking, config.Nearest(name, lacking))

@@ -2,7 +2,9 @@ package ingest
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
+	"strings"
 
 	"sluice/internal/column"
 )
@@ -52,7 +54,7 @@ func (r *rules) respell(dst, text []byte, s spelling) (out []byte, marked, ok bo
 		out, ok = respellListed(dst, text, r.layouts)
 		return out, false, ok
 	default:
-		return respellDate(dst, text, s == dayFirst)
+		return respellDate(dst, text, s, r.set&orders)
 	}
 	return out, bytes.ContainsAny(text, ".,"), ok
 }
@@ -150,7 +152,7 @@ func (g *guess) habits() (h habits) {
 			h.proven |= fits
 		}
 	}
-	h.set = marks[g.Read.Decimal]
+	h.set = g.set
 	if was := g.remembered; was != nil && was.Delimiter == g.delimiter {
 		h.earlier = marks[was.Decimal]
 		for s, format := range orderFormats {
@@ -162,10 +164,35 @@ func (g *guess) habits() (h habits) {
 	return h
 }
 
-var marks = map[string]spelling{".": decimalPoint, ",": decimalComma}
+// bothMarks is remembered once a dataset's files have shown each.
+const bothMarks = ". and ,"
 
-// choose returns the spelling to read a column in.
+var marks = map[string]spelling{".": decimalPoint, ",": decimalComma, bothMarks: numbers}
+
+// orderOf returns which of the day and the month a format has first, unless it starts with the year or names the month.
+func orderOf(format string) spelling {
+	switch format = strings.ToUpper(strings.TrimPrefix(format, "%")); {
+	case strings.Contains(format, "MMM") || strings.Contains(format, "%B"):
+	case strings.HasPrefix(format, "D"):
+		return dayFirst
+	case strings.HasPrefix(format, "M"):
+		return monthFirst
+	}
+	return 0
+}
+
+// choose returns the spelling to read a column in. Values never overrule a setting.
 func (g *guess) choose(e evidence, h habits) spelling {
+	s := g.fitting(e, h)
+	for _, pair := range []spelling{numbers, orders} {
+		if used := cmp.Or(s, decimalPoint&^e.unfit) & pair; e.marked && used != 0 && h.set&pair != 0 && h.set&used == 0 {
+			return unclear
+		}
+	}
+	return s
+}
+
+func (g *guess) fitting(e evidence, h habits) spelling {
 	fits := spellings &^ e.unfit
 	switch {
 	case fits&listedFormat != 0 && e.unusual && len(g.layouts) > 0:
@@ -175,6 +202,9 @@ func (g *guess) choose(e evidence, h habits) spelling {
 		// 1.234 is the standard spelling, except where a semicolon hints at decimal commas.
 		if !e.unusual && (s == decimalPoint || s == unclear && g.delimiter != ";") {
 			return asWritten
+		}
+		if !e.unusual && g.delimiter == "," && h.set&numbers == 0 {
+			return unclear // between commas, what showed decimal commas may have been a list
 		}
 		return s
 	case !e.unusual:

@@ -76,7 +76,7 @@ func (s *spool) Seek(_ int64, whence int) (_ int64, err error) {
 		for buffer := make([]byte, 256<<10); err == nil; {
 			_, err = s.Read(buffer)
 		}
-		if err == io.EOF { // one that only wraps it is a broken stream
+		if err == io.EOF { //nolint:errorlint // one that only wraps it is a broken stream
 			err = nil
 		}
 		return int64(len(s.start)) + s.size, err

@@ -74,9 +74,10 @@ type pass struct {
 
 // tally is what a pass has seen of one column.
 type tally struct {
-	stored  bool // values have been packed
-	emptied int
-	doubts  []doubt // one for each spelling that was chosen
+	stored    bool // values have been packed
+	emptied   int
+	converted string
+	doubts    []doubt // one for each spelling that was chosen
 }
 
 func (p *pass) run(read source) ([]*table.File, error) {
@@ -171,6 +172,9 @@ func (p *pass) collect(b typedBlock) error {
 		t, d := p.tallies[at], b.doubts[i]
 		if t.emptied += b.emptied[i]; d.value != "" && !slices.ContainsFunc(t.doubts, func(o doubt) bool { return o.chosen == d.chosen }) {
 			t.doubts = append(t.doubts, d)
+		}
+		if i < len(b.converted) {
+			t.converted = cmp.Or(t.converted, b.converted[i])
 		}
 		if i < len(b.group.Chunks) && !b.group.Chunks[i].Empty() {
 			group.Chunks[at], t.stored = b.group.Chunks[i], true

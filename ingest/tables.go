@@ -118,6 +118,8 @@ func (o *opener) workbook(file io.ReaderAt, size int64) (source, error) {
 	}
 	o.reading.Format, o.reading.Sheet = "xlsx", o.reading.Sheets[sheet]
 	return func(p *pass) error {
+		p.known = new(*p.known)
+		p.known.workbook = true
 		err := o.grid(p, o.refusing(book.Rows(sheet)))
 		p.warn(append(warning, book.Warnings()...)...)
 		return err

@@ -65,9 +65,8 @@ func (o *opener) csv(p *pass, c *chunker) error {
 	if err != nil {
 		return err
 	}
-	withDelimiter := *p.known
-	withDelimiter.delimiter = string(s.delimiter)
-	p.known, p.reading.Format, p.reading.Delimiter, c.newline = &withDelimiter, "csv", string(s.delimiter), s.newline
+	p.known = new(*p.known)
+	p.known.delimiter, p.reading.Format, p.reading.Delimiter, c.newline = string(s.delimiter), "csv", string(s.delimiter), s.newline
 	if len(read.Recipe) > 0 {
 		return o.grid(p, s.rows(c))
 	}

@@ -18,40 +18,66 @@ type cellGrid struct {
 
 func (g cellGrid) text(row, field int) []byte { return g.cells[field*g.stride+row].In(g.data) }
 
-var totalsLabel = regexp.MustCompile(`^(?i:(grand |sub|gran )?totals?|totale|totaal|sum|summe|summa|gesamt(summe)?|razem|итого|всего|合計|合计|总计)[ :]*(\(.*\))?$`)
+const totalsWords = `(?i:(grand |sub-?|gran )?totals?|totale|totaal|sum|summe|summa|gesamt(summe)?|razem|итого|всего|合計|合计|总计)`
 
-// totalsLabel returns the field in which a row calls itself a total, or -1. It must be the first with a value.
-func (g cellGrid) totalsLabel(row, width int) int {
-	for field := range width {
-		if text := g.text(row, field); totalsLabel.Match(text) {
-			return field
-		} else if len(text) > 0 {
-			break
-		}
+var (
+	totalsLabel  = regexp.MustCompile(`^` + totalsWords + `[ :]*(\(.*\))?$`)
+	totalsPrefix = regexp.MustCompile(`^` + totalsWords + `([ :]|$)`)
+)
+
+// label returns a row's first field with a value.
+func (g cellGrid) label(row, width int) (field int) {
+	for field < width-1 && len(g.text(row, field)) == 0 {
+		field++
 	}
-	return -1
+	return field
 }
 
-// judgeLastRow drops the file's last row if it is surely the total of the others, and warns if it
-// may be: Total is also the name of a company. whole says that the block has all the rows.
-func (g cellGrid) judgeLastRow(b *block, width int, whole bool) {
+// mentionsTotal reports whether a row's first value starts with a word for totals.
+func (g cellGrid) mentionsTotal(row, width int) bool {
+	text := g.text(row, g.label(row, width))
+	if len(text) < 3 || text[0] < 'A' {
+		return false
+	}
+	// Most rows are ruled out without the regular expression.
+	switch string([]byte{text[0] | 0x20, text[1] | 0x20, text[2] | 0x20}) {
+	case "tot", "sub", "sum", "gra", "ges", "raz":
+	default:
+		if text[0] < 0x80 {
+			return false
+		}
+	}
+	return totalsPrefix.Match(text)
+}
+
+// judgeLastRow drops the file's last row if it is surely the total of the others: Total is also the
+// name of a company. It returns the lines that may still be totals. whole says that the block has all the rows.
+func (g cellGrid) judgeLastRow(b *block, width int, whole bool, doubtful []int) []int {
 	last := len(b.lines) - 1
-	if last < 0 || width < 2 {
-		return
+	if last < 1 || width < 2 {
+		return doubtful
 	}
-	label := g.totalsLabel(last, width)
-	if label < 0 {
-		return
+	label, labelled := g.label(last, width), g.mentionsTotal(last, width)
+	if !labelled && label == 0 {
+		return doubtful
 	}
-	sure := last > 0 && isTyped(string(g.text(last-1, label)))
-	for field := label + 1; field < width && whole && last > 1 && !sure; field++ {
-		sure = g.isSum(field, last, '.') || g.isSum(field, last, ',')
+	sums, others := 0, 0
+	for field := label; field < width && whole && last > 1; field++ {
+		if g.isSum(field, last, '.') || g.isSum(field, last, ',') {
+			sums++
+		} else if len(g.text(last, field)) > 0 && (field > label || !labelled) {
+			others++
+		}
 	}
-	if sure {
+	addsUp := sums > 0 && others == 0
+	switch {
+	case labelled && (addsUp || totalsLabel.Match(g.text(last, label)) && isTyped(string(g.text(last-1, label)))):
 		b.warnings, b.lines = append(b.warnings, fmt.Sprintf("line %d is a row of totals, and was left out", b.lines[last])), b.lines[:last]
-	} else {
-		b.warnings = append(b.warnings, fmt.Sprintf("line %d was read as a row, but may be totals; if so, put drop_last in read.recipe and reread", b.lines[last]))
+		return doubtful[:len(doubtful)-1]
+	case addsUp:
+		return append(doubtful, b.lines[last])
 	}
+	return doubtful
 }
 
 // isSum reports whether a field of the last row is the sum of those above it.
