@@ -74,21 +74,3 @@ func (s *Server) Rows(ctx context.Context, table string) ([]Row, error) {
 		}
 	}
 }
-
-// Suspend takes batches' rows out of a dataset.
-func (s *Server) Suspend(ctx context.Context, dataset string, ids ...int64) error {
-	_, err := s.ChangeBatches(ctx, dataset, "suspend", ids)
-	return err
-}
-
-// Unsuspend brings batches' rows back.
-func (s *Server) Unsuspend(ctx context.Context, dataset string, ids ...int64) error {
-	_, err := s.ChangeBatches(ctx, dataset, "unsuspend", ids)
-	return err
-}
-
-// Delete removes batches for good.
-func (s *Server) Delete(ctx context.Context, dataset string, ids ...int64) error {
-	_, err := s.ChangeBatches(ctx, dataset, "delete", ids)
-	return err
-}
