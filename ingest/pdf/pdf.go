@@ -2,7 +2,8 @@
 //
 // Characters become pieces of text and lines (lines.go). On each page the table's lines are told
 // from the rest (extent.go), gaps common to them give columns (columns.go), and the distances
-// between them give rows (rows.go, wrap.go). table.go lines the pages up.
+// between them give rows (rows.go, wrap.go). table.go lines the pages up, and wide.go refuses
+// those that hold further columns.
 package pdf
 
 import (

@@ -20,8 +20,13 @@ var (
 	errScanned = errors.New("the PDF is a scan or holds only pictures, without text; " + scanRemedy)
 )
 
-func errOtherTable(l line) error {
-	return fmt.Errorf("a table with other columns begins at %q; keep only one table in the PDF, or %s", excerpt(l.text()), remedy)
+// otherTableError is the line at which another table begins.
+type otherTableError struct{ line }
+
+func errOtherTable(l line) error { return otherTableError{l} }
+
+func (e otherTableError) Error() string {
+	return fmt.Sprintf("a table with other columns begins at %q; keep only one table in the PDF, or %s", excerpt(e.text()), remedy)
 }
 
 // table gathers rows from page after page.
@@ -35,7 +40,9 @@ type table struct {
 	alignment     alignment
 	headerLetters string
 	headerRepeats bool
-	figures       []int // for each column, how many values have digits; -1 once one has none
+	figures       []int     // for each column, how many values have digits; -1 once one has none
+	kinds         []tally   // for each column
+	outlines      []outline // for each page with rows
 }
 
 func (t *table) read(ctx context.Context, pages []page) error {
@@ -91,20 +98,31 @@ func (t *table) addPage(p page) error {
 		t.omitted.add(p.number, "left out %q", excerpt(l.text()))
 	}
 	if len(rows) == 0 {
+		if t.loneColumn(p.lines) {
+			return errContinues
+		}
 		return nil
 	}
 	bs, err := separate(p.lines[from:to])
 	if err != nil {
 		return err
 	}
+	before := max(1, len(t.rows))
 	moved, err := t.settle(rows, bs)
 	if err != nil {
-		return err
+		return t.explain(err, rows[0], p.lines)
 	}
 	if moved {
 		t.doubts.add(p.number, "the columns moved and have no header, so they were matched by their count")
 	}
-	return t.addRows(p.number, rows, bs, moved)
+	if err := t.addRows(p.number, rows, bs, moved); err != nil {
+		return t.explain(err, rows[0], p.lines)
+	}
+	if err := t.checkKinds(t.rows[before:], t.isHeader(rows[0]), p.lines); err != nil {
+		return err
+	}
+	t.outlines = append(t.outlines, outlineOf(rows, len(p.lines)-(to-from)))
+	return nil
 }
 
 func (t *table) isHeader(r row) bool { return t.rows != nil && r.letters() == t.headerLetters }
@@ -118,6 +136,7 @@ func (t *table) settle(rows []row, bs bands) (moved bool, err error) {
 		}
 		header, err := rows[0].cells(bs, count)
 		t.rows, t.bands, t.figures, t.headerLetters = [][]string{header}, bs, make([]int, count), rows[0].letters()
+		t.kinds = make([]tally, count)
 		return false, err
 	}
 	count := len(t.rows[0])
