@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"container/heap"
 	"context"
 	"errors"
@@ -20,6 +21,8 @@ type Merged struct {
 	after   []byte
 	waiting []waitingFile // by first key
 	cursors cursors
+	calls   int    // of Next
+	key     []byte // scratch
 }
 
 type waitingFile struct {
@@ -32,6 +35,9 @@ type cursor struct {
 	frame column.Frame
 	row   int
 	group int // the next to read
+	// The frame has this place among those gathered in the call listedIn.
+	listedIn, rowBytes int
+	place              int32
 }
 
 // Merge starts reading at the first key above after, which is nil or in column.AppendKey's form.
@@ -59,40 +65,52 @@ func (m *Merged) Close() {
 
 // Next returns the next rows, or io.EOF.
 func (m *Merged) Next(ctx context.Context) (column.Frame, error) {
-	const enough = 1024
-	var out column.Frame
-	for out.Len < enough {
+	// A long run of one file's rows is handed on as it is; short ones are gathered.
+	const long, enough = 1024, 8192
+	var frames []column.Frame
+	var picks []column.Pick
+	size := 0
+	for m.calls++; len(picks) < enough && size < groupBytes; {
 		if err := m.openDue(ctx); err != nil {
-			return out, err
+			return column.Frame{}, err
 		}
 		if len(m.cursors) == 0 {
 			break
 		}
 		c := m.cursors[0]
 		end := m.runEnd(c)
-		switch {
-		case end-c.row < enough:
-			out.AppendRows(c.frame, c.row, end)
-		case out.Len > 0:
-			return out, nil
-		default:
-			out = c.frame.Slice(c.row, end)
+		if end-c.row >= long && len(picks) == 0 {
+			run := c.frame.Slice(c.row, end)
+			return run, cmp.Or(m.advance(c, end), ctx.Err())
+		} else if end-c.row >= long {
+			break
 		}
-		c.row = end
-		more, err := m.fill(c)
-		if more {
-			heap.Fix(&m.cursors, 0)
-		} else {
-			heap.Pop(&m.cursors)
+		if c.listedIn != m.calls {
+			c.listedIn, c.place, c.rowBytes, frames = m.calls, int32(len(frames)), c.frame.Size()/c.frame.Len, append(frames, c.frame)
 		}
-		if err != nil {
-			return out, err
+		for row := c.row; row < end; row++ {
+			picks, size = append(picks, column.Pick{Frame: c.place, Row: int32(row)}), size+c.rowBytes
+		}
+		if err := m.advance(c, end); err != nil {
+			return column.Frame{}, err
 		}
 	}
-	if out.Len == 0 {
-		return out, io.EOF
+	if len(picks) == 0 {
+		return column.Frame{}, io.EOF
 	}
-	return out, ctx.Err()
+	return column.Interleave(frames, picks), ctx.Err()
+}
+
+// advance moves the first cursor to a row.
+func (m *Merged) advance(c *cursor, row int) error {
+	c.row = row
+	more, err := m.fill(c)
+	if more {
+		heap.Fix(&m.cursors, 0)
+	} else {
+		heap.Pop(&m.cursors)
+	}
+	return err
 }
 
 // Each calls do with all the rows that are left.
@@ -113,7 +131,11 @@ func (m *Merged) Each(ctx context.Context, do func(column.Frame) error) error {
 
 // reaches reports whether a row might come after the start of the next waiting file.
 func (m *Merged) reaches(c *cursor, row int) bool {
-	return len(m.waiting) > 0 && bytes.Compare(bound(c.frame.Key, row), m.waiting[0].first) >= 0
+	if len(m.waiting) == 0 {
+		return false
+	}
+	m.key = column.AppendKey(m.key[:0], c.frame.Key, row)
+	return bytes.Compare(cutKey(m.key), m.waiting[0].first) >= 0
 }
 
 func (m *Merged) openDue(ctx context.Context) error {
@@ -171,7 +193,7 @@ func (m *Merged) fill(c *cursor) (more bool, err error) {
 }
 
 func (m *Merged) load(c *cursor) (err error) {
-	c.frame, c.row = column.Frame{}, 0
+	c.frame, c.row, c.listedIn = column.Frame{}, 0, 0
 	due := func(key []*column.Vector, row int) bool {
 		return m.after == nil || bytes.Compare(column.AppendKey(nil, key, row), m.after) > 0
 	}
