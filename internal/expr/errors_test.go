@@ -53,6 +53,8 @@ func TestMistakesAreExplained(t *testing.T) {
 		{"b::date", "cannot cast boolean to date", true},
 		{"sum(i)", "use it in an aggregate step", true},
 		{"regexp_matches(s, '(')", "missing closing )", true},
+		{"regexp_replace('a', '(', 'b')", "missing closing )", true},
+		{"regexp_matches('a', '(')", "missing closing )", true},
 		{"j -> '$.a[*]'", "without wildcards", true},
 		{"strftime(ts, '%Q')", "unknown directive %Q", true},
 		{"date_trunc(s, ts)", "the unit of date_trunc must be a constant", true},

@@ -112,7 +112,7 @@ func constantText(what string, arg *node) (string, error) {
 func prepare[T any](args []*node, at int, parse func(string) (T, error)) (func(row) (T, error), error) {
 	if arg := args[at]; arg.value != nil && !arg.isNull() {
 		parsed, err := parse(string(arg.value.Bytes(0)))
-		return func(row) (T, error) { return parsed, nil }, err
+		return func(row) (T, error) { return parsed, err }, err // constants are folded before err is looked at
 	}
 	const mostKept = 512
 	var mu sync.Mutex
