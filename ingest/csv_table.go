@@ -18,7 +18,8 @@ type csvFormat struct {
 	// names has each field's column, or "" for one that is left out.
 	names []string
 	// headings is the header as it is written, or nil if there is none.
-	headings []string
+	headings               []string
+	headingStartsWithDigit bool
 	// required is how many fields a row needs to reach the last heading.
 	required int
 	// spacers marks the columns before that with no heading and no value at the top of the file.
@@ -34,6 +35,7 @@ func (s sample) readTable(p *pass, c *chunker, hasHeader *bool) error {
 	}
 	header, rows := s.records[s.header], s.records[s.header+1:]
 	f := &csvFormat{dialect: s.dialect, headings: header.values}
+	f.headingStartsWithDigit = header.values[0] != "" && header.values[0][0]-'0' <= 9
 	if hasHeader != nil && !*hasHeader {
 		f.headings, f.required, rows = nil, len(header.values), s.records
 		c.skip(header.start, header.line)
@@ -153,6 +155,8 @@ func (f *csvFormat) read(c chunk, _ *guess, scratch *scratch, emit func(block) e
 		var totals []int // the lines that may be
 		for s.at < len(s.data) && len(b.lines) < stride {
 			line, row := s.line, g.cells[len(b.lines):]
+			// Most rows start with a digit, and then are neither totals nor, as a rule, the header again.
+			plain := s.data[s.at]-'0' <= 9 && !f.headingStartsWithDigit
 			fields, filled, err := s.record(row, stride, width)
 			switch {
 			case err != nil:
@@ -170,11 +174,11 @@ func (f *csvFormat) read(c chunk, _ *guess, scratch *scratch, emit func(block) e
 			if fields < f.required && f.dialect != gridDialect && (s.at < len(s.data) || !c.last || !g.mentionsTotal(len(b.lines), filled)) {
 				return refuseAt(line, "the row has only %d of the header's %d fields; check that the file is whole, or drop a note with read.recipe", fields, f.required)
 			}
-			if f.repeatsHeader(g, len(b.lines)) {
+			if !plain && f.repeatsHeader(g, len(b.lines)) {
 				b.warnings = []string{"rows that repeat the header were left out"}
 				continue
 			}
-			if g.mentionsTotal(len(b.lines), filled) {
+			if !plain && g.mentionsTotal(len(b.lines), filled) {
 				totals = append(totals, line)
 			}
 			b.lines = append(b.lines, line)
