@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -25,6 +26,8 @@ const (
 )
 
 var rowFormats = []string{"table", "json", "ndjson", "csv", "parquet", "xlsx"}
+
+const catchUpTime = time.Second
 
 func newRowsCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -49,6 +52,10 @@ func newRowsCommand() *cobra.Command {
 		case format == "table" && !flags.Changed("limit"):
 			options.Limit = defaultTableRows
 		}
+		// A request that was posted a moment ago should show, but a long rebuild must not block reading.
+		brief, cancel := context.WithTimeout(ctx, catchUpTime)
+		defer cancel()
+		_ = r.api.Wait(brief)
 		if *output == "" {
 			return r.rows(ctx, args[0], format, options)
 		}
