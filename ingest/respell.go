@@ -22,7 +22,7 @@ func respellNumber(dst, text []byte, decimal byte) ([]byte, bool) {
 			break
 		}
 	}
-	first, text := cutDigits(text)
+	first, text := column.CutDigits(text)
 	dst = append(dst, first...)
 	for _, mark := range groupMarks {
 		if mark[0] == decimal || !bytes.HasPrefix(text, []byte(mark)) {
@@ -34,7 +34,7 @@ func respellNumber(dst, text []byte, decimal byte) ([]byte, bool) {
 		// In India only the last group has three digits, and those before it two.
 		for bytes.HasPrefix(text, []byte(mark)) {
 			var group []byte
-			group, text = cutDigits(text[len(mark):])
+			group, text = column.CutDigits(text[len(mark):])
 			if len(group) != 3 && (len(group) != 2 || mark != "," || !bytes.HasPrefix(text, []byte(mark))) {
 				return dst, false
 			}
@@ -44,7 +44,7 @@ func respellNumber(dst, text []byte, decimal byte) ([]byte, bool) {
 	}
 	var fraction []byte
 	if len(text) > 0 && text[0] == decimal {
-		if fraction, text = cutDigits(text[1:]); len(fraction) == 0 {
+		if fraction, text = column.CutDigits(text[1:]); len(fraction) == 0 {
 			return dst, false
 		}
 		dst = append(append(dst, '.'), fraction...)
@@ -58,14 +58,6 @@ func respellNumber(dst, text []byte, decimal byte) ([]byte, bool) {
 }
 
 var ipAddress = regexp.MustCompile(`^([12]?\d?\d\.){3}[12]?\d?\d$`)
-
-func cutDigits(text []byte) (digits, rest []byte) {
-	i := 0
-	for i < len(text) && text[i]-'0' <= 9 {
-		i++
-	}
-	return text[:i], text[i:]
-}
 
 // months has each English month by its lower-case name and abbreviations, and the days of the week as 0.
 var months = func() map[string]int {
@@ -88,7 +80,7 @@ type datePart struct {
 // cutDate reads the three parts of a date. mark is the byte after the first.
 func cutDate(text []byte) (parts [3]datePart, mark byte, rest []byte, ok bool) {
 	for n := 0; n < len(parts); {
-		digits, after := cutDigits(text)
+		digits, after := column.CutDigits(text)
 		if len(digits) == 0 {
 			letters := 0
 			for letters < len(text) && text[letters]|0x20-'a' < 26 {
@@ -161,7 +153,7 @@ func respellDate(dst, text []byte, order, set spelling) (out []byte, differs, ok
 
 // appendClock gives the hour two digits, on the 24-hour clock. What is not a time stays invalid.
 func appendClock(dst, text []byte) []byte {
-	digits, rest := cutDigits(bytes.TrimPrefix(text, []byte("T")))
+	digits, rest := column.CutDigits(bytes.TrimPrefix(text, []byte("T")))
 	hour, err := strconv.Atoi(string(digits))
 	if shift := len(rest) > 3 && (rest[3] == '-' || rest[3] == '+'); err != nil || len(digits) > 2 || shift { // as in 10:00-12:00
 		return append(dst, '?')

@@ -168,9 +168,12 @@ func (o *opener) chooseSheet(book *xlsx.Workbook) (sheet int, warning []string, 
 	return filled[0], warning, nil
 }
 
+// errEnough ends a reading early.
+var errEnough = errors.New("enough rows")
+
 // countWideRows returns how many of a tab's first rows have several cells, or -1 if it is empty.
 func countWideRows(rows grid.Rows) int {
-	errEnough, seen, wide := errors.New("enough rows"), 0, 0
+	seen, wide := 0, 0
 	err := rows(func(_ int, cells []grid.Cell) error {
 		if seen++; len(cells) > 1 {
 			wide++

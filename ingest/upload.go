@@ -74,7 +74,6 @@ func (d *Dataset) Preview(ctx context.Context, name, sheet string, stream io.Rea
 		return nil, first, err
 	}
 	defer d.Discard(ctx, staged.Files)
-	errEnough := errors.New("enough rows")
 	err = d.Scan(ctx, staged.Files, table.Selection{Layout: table.Layout{Columns: staged.Columns}, NoKey: true}, func(f column.Frame) error {
 		if first.Append(f.Slice(0, min(f.Len, rows-first.Len))); first.Len == rows {
 			return errEnough

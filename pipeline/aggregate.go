@@ -103,25 +103,17 @@ func (a *aggregator) feed(i int, f column.Frame, groups []int32, removed bool) e
 		if err != nil {
 			return err
 		}
-		f, groups = f.Keep(rows), pick(groups, rows)
+		f, groups = f.Keep(rows), column.Gather(groups, rows)
 	}
 	in, taken, err := arguments(a.calls[i].Call, f)
 	if err != nil {
 		return err
 	}
 	if taken != nil {
-		groups = pick(groups, taken)
+		groups = column.Gather(groups, taken)
 	}
 	a.totals[i].add(groups, in, 0, removed)
 	return nil
-}
-
-func pick(values, at []int32) []int32 {
-	out := make([]int32, len(at))
-	for i, row := range at {
-		out[i] = values[row]
-	}
-	return out
 }
 
 // redoStale rescans the groups whose least, greatest, first or last row was removed.
@@ -148,7 +140,7 @@ func (a *aggregator) redoStale(in input) error {
 		groups := a.groups.Find(f.Pick(a.by), f.Len)
 		for call, redone := range stale {
 			rows := slices.DeleteFunc(column.Sequence(f.Len), func(row int32) bool { return !redone[groups[row]] })
-			if err := a.feed(call, f.Keep(rows), pick(groups, rows), false); err != nil {
+			if err := a.feed(call, f.Keep(rows), column.Gather(groups, rows), false); err != nil {
 				return err
 			}
 		}

@@ -32,7 +32,7 @@ func (t *listed) add(groups []int32, in argument, from int, removed bool) {
 		f = column.Frame{Key: slices.Concat(f.Columns, f.Key)}
 	}
 	rows := slices.DeleteFunc(column.Sequence(len(groups)), func(i int32) bool { return in.values.IsNull(from + int(i)) })
-	t.values.take(f.Slice(from, from+len(groups)).Keep(rows), pick(groups, rows), removed)
+	t.values.take(f.Slice(from, from+len(groups)).Keep(rows), column.Gather(groups, rows), removed)
 }
 
 func (t *listed) appendResult(out *column.Vector, group int32) error {

@@ -6,7 +6,7 @@ func (v *Vector) AppendInt(x int64) { v.AppendExact(Int128From(x)) }
 // AppendExact adds an unscaled value.
 func (v *Vector) AppendExact(x Int128) {
 	if v.High != nil || !x.IsInt64() {
-		v.High = append(v.highs(), x.Hi)
+		v.High = append(v.Highs(), x.Hi)
 	}
 	v.Ints = append(v.Ints, int64(x.Lo))
 	v.appended(false)
@@ -61,7 +61,7 @@ func (v *Vector) Append(src *Vector) {
 		v.Nulls = append(Room(v.nulls(), src.Len), src.nulls()...)
 	}
 	if v.High != nil || src.High != nil {
-		v.High = append(Room(v.highs(), src.Len), src.highs()...)
+		v.High = append(Room(v.Highs(), src.Len), src.Highs()...)
 	}
 	v.Ints = append(Room(v.Ints, len(src.Ints)), src.Ints...)
 	v.Floats = append(Room(v.Floats, len(src.Floats)), src.Floats...)
@@ -101,7 +101,8 @@ func (v *Vector) nulls() []bool {
 	return make([]bool, v.Len)
 }
 
-func (v *Vector) highs() []int64 {
+// Highs returns High, worked out from Ints if it is nil.
+func (v *Vector) Highs() []int64 {
 	if v.High != nil {
 		return v.High
 	}

@@ -20,12 +20,12 @@ func scanNumeral(b []byte, lenient bool) (n numeral, ok bool) {
 	if len(b) > 0 && (b[0] == '-' || lenient && b[0] == '+') {
 		n.negative, b = b[0] == '-', b[1:]
 	}
-	n.whole, b = leadingDigits(b)
+	n.whole, b = CutDigits(b)
 	if len(n.whole) > 1 && n.whole[0] == '0' && !lenient {
 		return n, false
 	}
 	if len(b) > 0 && b[0] == '.' {
-		if n.fraction, b = leadingDigits(b[1:]); len(n.fraction) == 0 && !lenient {
+		if n.fraction, b = CutDigits(b[1:]); len(n.fraction) == 0 && !lenient {
 			return n, false
 		}
 	}
@@ -40,7 +40,8 @@ func scanNumeral(b []byte, lenient bool) (n numeral, ok bool) {
 	return n, len(b) == 0 && len(n.whole)+len(n.fraction) > 0
 }
 
-func leadingDigits(b []byte) (digits, rest []byte) {
+// CutDigits parts b after the digits that it starts with.
+func CutDigits(b []byte) (digits, rest []byte) {
 	i := 0
 	for i < len(b) && b[i]-'0' <= 9 {
 		i++

@@ -36,7 +36,7 @@ func parseClock(b []byte) (int64, bool) {
 		second, b = twoDigits(b[1:]), b[3:]
 		if len(b) > 1 && b[0] == '.' {
 			var digits []byte
-			if digits, b = leadingDigits(b[1:]); len(digits) == 0 {
+			if digits, b = CutDigits(b[1:]); len(digits) == 0 {
 				return 0, false
 			}
 			for i := range 6 {

@@ -152,17 +152,18 @@ func (v *Vector) Take(rows []int32) *Vector {
 			rows[i] = max(row, 0)
 		}
 	} else {
-		out.Nulls = gather(v.Nulls, rows)
+		out.Nulls = Gather(v.Nulls, rows)
 	}
-	out.Ints, out.High, out.Floats = gather(v.Ints, rows), gather(v.High, rows), gather(v.Floats, rows)
-	out.Codes = gather(v.Codes, rows)
+	out.Ints, out.High, out.Floats = Gather(v.Ints, rows), Gather(v.High, rows), Gather(v.Floats, rows)
+	out.Codes = Gather(v.Codes, rows)
 	if v.Type.IsBytes() && v.Codes == nil {
 		out.Codes = rows
 	}
 	return out
 }
 
-func gather[T any](s []T, rows []int32) []T {
+// Gather returns the elements of s at the given rows, or nil if s is.
+func Gather[T any](s []T, rows []int32) []T {
 	if s == nil {
 		return nil
 	}

@@ -20,8 +20,8 @@ func scatter(out *column.Vector, rows []int32, v *column.Vector) {
 		place(out.Floats, rows, v.Floats)
 	default:
 		if v.High != nil || out.High != nil {
-			out.High = highs(out)
-			place(out.High, rows, highs(v))
+			out.High = out.Highs()
+			place(out.High, rows, v.Highs())
 		}
 		place(out.Ints, rows, v.Ints)
 	}
@@ -32,17 +32,6 @@ func place[T any](out []T, rows []int32, values []T) {
 	for i, at := range rows {
 		out[at] = values[i&mask]
 	}
-}
-
-func highs(v *column.Vector) []int64 {
-	if v.High != nil {
-		return v.High
-	}
-	high := make([]int64, len(v.Ints))
-	for i, x := range v.Ints {
-		high[i] = x >> 63
-	}
-	return high
 }
 
 // adoptEntries copies v's text into out and returns the code of each row there. Text with few

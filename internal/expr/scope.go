@@ -34,11 +34,7 @@ func pick(rows, positions []int32) []int32 {
 	if rows == nil {
 		return positions
 	}
-	out := make([]int32, len(positions))
-	for i, p := range positions {
-		out[i] = rows[p]
-	}
-	return out
+	return column.Gather(rows, positions)
 }
 
 // share lets body use operand many times while it is evaluated once; otherwise nested BETWEENs
