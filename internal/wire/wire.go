@@ -20,6 +20,7 @@ type Table struct {
 	// Read is what a dataset's files have settled; the next is read so unless it is plainly otherwise.
 	Read        *Reading `json:"read,omitempty"`
 	EditedCells int      `json:"edited_cells,omitempty"`
+	Retention   string   `json:"retention,omitempty"` // the policy in one line
 }
 
 // Tables answers GET /v1/tables, by name.
@@ -87,9 +88,9 @@ type Applied struct {
 	Warnings []string `json:"warnings"`
 }
 
-// Change is one object that an apply creates or updates.
+// Change is one object that is created, updated or deleted.
 type Change struct {
-	Action string `json:"action"` // create or update
+	Action string `json:"action"` // create, update or delete
 	Kind   string `json:"kind"`   // connection, dataset or view
 	Name   string `json:"name"`
 }
