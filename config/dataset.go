@@ -26,7 +26,8 @@ func (r reader) connection(e entry) Connection {
 
 func (r reader) dataset(e entry) Dataset {
 	s := r.settings(e.value, "update", "primary_key", "version_column", "delete_when", "columns", "require_all_columns",
-		"on_new_columns", "on_type_change", "on_new_layout", "read", "batch_info", "cell_editing", "webhook", "source")
+		"on_new_columns", "on_type_change", "on_new_layout", "read", "batch_info", "cell_editing", "webhook", "source",
+		"schedule", "timezone", "paused", "retention")
 	d := Dataset{
 		Line:              e.key.Line,
 		Update:            r.in("update").choice(s.get("update"), UpdateAdd, UpdateReplace, UpdateMerge),
@@ -38,6 +39,7 @@ func (r reader) dataset(e entry) Dataset {
 		Read:              r.in("read").fileReading(s.get("read")),
 		BatchInfo:         r.in("batch_info").batchInfo(s.get("batch_info")),
 		CellEditing:       r.in("cell_editing").flag(s.get("cell_editing")),
+		Schedule:          r.schedule(s),
 	}
 	r.fillMerge(&d, s)
 	if n := s.get("webhook"); n != nil {
@@ -45,6 +47,9 @@ func (r reader) dataset(e entry) Dataset {
 	}
 	if n := s.get("source"); n != nil {
 		d.Source = r.in("source").source(n)
+	}
+	if n := s.get("retention"); n != nil {
+		d.Retention = r.in("retention").retention(n)
 	}
 	return d
 }

@@ -62,6 +62,9 @@ type Dataset struct {
 
 	Webhook *Webhook
 	Source  *Source
+
+	Schedule  Schedule // of refreshes from Source
+	Retention *Retention
 }
 
 // UpdateMethod is Update, or its default: a source that names one file replaces, and all else adds.

@@ -18,6 +18,7 @@ var refused = []struct{ document, want string }{
 	{"datasets:\n\ta: {}", "line 2: invalid YAML: found character that cannot start any token; indent with spaces"},
 	{"{\n\t\"datasets\": {\n\t\t\"a\": {} \"b\": {}\n\t}\n}", "line 3: invalid JSON: invalid character"},
 	{"{\n\t\"datasets\": {\n\t\t\"a\": {},\n\t\t\"a\": {}\n\t}\n}", `line 4: datasets: duplicate key "a"`},
+	{"datasets:\n  a:\n    schedule: */5 * * * *", "line 3: invalid YAML: did not find expected alphabetic or numeric character; quote a value"},
 	{"dataset: {a: }", `line 1: unknown key "dataset"; did you mean "datasets"?`},
 	{"datasets: {a b: }", `line 1: datasets: invalid name "a b"`},
 	{"datasets: {" + strings.Repeat("a", 65) + ": }", `line 1: datasets: the name "aaa`},

@@ -96,6 +96,11 @@ func (s settings) get(key string) *yaml.Node {
 	return nil
 }
 
+// mentions reports whether key is there, if only misspelt.
+func (s settings) mentions(key string) bool {
+	return s.get(key) != nil || slices.Contains(s.blamed, key)
+}
+
 // require is get for a key that must be there; meaning says what to write.
 func (r reader) require(s settings, line int, key, meaning string) *yaml.Node {
 	n := s.get(key)

@@ -46,23 +46,28 @@ func (c Connection) MarshalJSON() ([]byte, error) {
 // MarshalJSON writes the dataset as users do.
 func (d Dataset) MarshalJSON() ([]byte, error) {
 	return marshal(struct {
-		Update            string   `json:"update,omitempty"`
-		PrimaryKey        []Text   `json:"primary_key,omitempty"`
-		VersionColumn     string   `json:"version_column,omitempty"`
-		DeleteWhen        string   `json:"delete_when,omitempty"`
-		Columns           []Column `json:"columns,omitempty"`
-		RequireAllColumns bool     `json:"require_all_columns,omitempty"`
-		OnNewColumns      string   `json:"on_new_columns,omitempty"`
-		OnTypeChange      string   `json:"on_type_change,omitempty"`
-		OnNewLayout       string   `json:"on_new_layout,omitempty"`
-		Read              Read     `json:"read,omitzero"`
-		BatchInfo         []string `json:"batch_info,omitempty"`
-		CellEditing       bool     `json:"cell_editing,omitempty"`
-		Webhook           *Webhook `json:"webhook,omitempty"`
-		Source            *Source  `json:"source,omitempty"`
+		Update            string     `json:"update,omitempty"`
+		PrimaryKey        []Text     `json:"primary_key,omitempty"`
+		VersionColumn     string     `json:"version_column,omitempty"`
+		DeleteWhen        string     `json:"delete_when,omitempty"`
+		Columns           []Column   `json:"columns,omitempty"`
+		RequireAllColumns bool       `json:"require_all_columns,omitempty"`
+		OnNewColumns      string     `json:"on_new_columns,omitempty"`
+		OnTypeChange      string     `json:"on_type_change,omitempty"`
+		OnNewLayout       string     `json:"on_new_layout,omitempty"`
+		Read              Read       `json:"read,omitzero"`
+		BatchInfo         []string   `json:"batch_info,omitempty"`
+		CellEditing       bool       `json:"cell_editing,omitempty"`
+		Webhook           *Webhook   `json:"webhook,omitempty"`
+		Source            *Source    `json:"source,omitempty"`
+		Schedule          string     `json:"schedule,omitempty"`
+		Timezone          string     `json:"timezone,omitempty"`
+		Paused            bool       `json:"paused,omitempty"`
+		Retention         *Retention `json:"retention,omitempty"`
 	}{
 		d.Update, d.PrimaryKey, d.VersionColumn.Value, d.DeleteWhen.Value, d.Columns, d.RequireAllColumns,
 		d.OnNewColumns, d.OnTypeChange, d.OnNewLayout, d.Read, d.BatchInfo, d.CellEditing, d.Webhook, d.Source,
+		d.Schedule.Spec.Value, d.Schedule.Timezone, d.Schedule.Paused, d.Retention,
 	})
 }
 

@@ -46,6 +46,7 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Add(viewWithSettings)
 	f.Add(datasetWithSettings)
+	f.Add(scheduledDataset)
 	for _, test := range storedReads {
 		f.Add(withSettings("read: {" + test.read + "}"))
 	}

@@ -59,6 +59,8 @@ func yamlSyntaxError(err error) *Error {
 	switch {
 	case strings.Contains(cause, "cannot start any token"), strings.Contains(cause, "tab character"):
 		remedy = "; indent with spaces, not tabs, and quote a value that starts with @, % or `"
+	case strings.Contains(cause, "expected alphabetic or numeric"):
+		remedy = `; quote a value that starts with * or &, as in "*/5 * * * *"`
 	case strings.Contains(cause, "did not find expected"), strings.Contains(cause, "not allowed in this context"),
 		strings.Contains(cause, "unexpected end of stream"):
 		remedy = `; check the indentation from here on, and quote a whole expression ` +
