@@ -36,7 +36,10 @@ func Compile(source string, in column.Schema) (*Expr, error) {
 
 // CompileCondition is Compile for an expression that must be true, false or null.
 func CompileCondition(source string, in column.Schema) (*Expr, error) {
-	e, err := Compile(source, in)
+	return asCondition(Compile(source, in))
+}
+
+func asCondition(e *Expr, err error) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -42,6 +42,8 @@ func (p *parser) primary() *term {
 		value, err := castNow(textLiteral(p.next().text), targets[t.key])
 		p.fail(after.at, err)
 		return literal(t.at, value)
+	case p.clock[t.key] != nil && (p.accept("(", ")") || slices.Contains(clockWords, t.key)):
+		return literal(t.at, p.clock[t.key])
 	case p.accept("("):
 		return p.function(t)
 	case slices.Contains(clockWords, t.key):

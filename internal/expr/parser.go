@@ -18,11 +18,14 @@ const (
 type parser struct {
 	source  string
 	tokens  []token
+	clock   map[string]*node // the values of the clock functions that are allowed
 	nesting int
 	err     error
 }
 
-func parse(source string) (*term, error) {
+func parse(source string) (*term, error) { return parseWith(source, nil) }
+
+func parseWith(source string, clock map[string]*node) (*term, error) {
 	switch {
 	case len(source) > maxSource:
 		return nil, fmt.Errorf("the expression is longer than %d KB", maxSource>>10)
@@ -36,7 +39,7 @@ func parse(source string) (*term, error) {
 	if len(tokens) == 1 {
 		return nil, errors.New("the expression is empty")
 	}
-	p := &parser{source: source, tokens: tokens}
+	p := &parser{source: source, tokens: tokens, clock: clock}
 	t := p.expression()
 	if p.peek(0).kind != endToken {
 		p.unexpected("an operator")
