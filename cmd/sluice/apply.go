@@ -122,7 +122,7 @@ func formatChanges(changes []wire.Change, dryRun bool) string {
 	}
 	var out strings.Builder
 	for _, change := range changes {
-		verb := strings.TrimSuffix(change.Action, "e") + "ed"
+		verb := pastTense(change.Action)
 		if dryRun {
 			verb = "would " + change.Action
 		}

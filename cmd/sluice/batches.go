@@ -8,33 +8,42 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"sluice/config"
+	"sluice/internal/client"
 	"sluice/internal/wire"
 )
 
-var batchActions = []string{"suspend", "unsuspend", "delete", "reread", "original"}
+var (
+	batchActions = []string{"suspend", "unsuspend", "delete", "reread", "original"}
+	batchStates  = []string{"active", "suspended", "pending_delete", client.Pending}
+)
 
 func newBatchesCommand() *cobra.Command {
-	return clientCommand(&cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "batches [suspend|unsuspend|delete|reread|original] DATASET [ID...]",
 		Short: "List a dataset's batches, change some, or get the file that one came from",
 		Long: "List a dataset's batches, oldest first, or change some of them.\n" +
 			"A suspended batch's rows leave the dataset and its views until it is unsuspended. Deleting cannot be undone.\n" +
+			"On a batch that is pending_delete, delete or suspend approves and unsuspend declines.\n" +
 			"reread reads files again with the dataset's present settings: with no ID, all that are active.\n" +
 			"original writes a batch's file to standard output.",
-		Example: "  sluice batches orders\n  sluice batches suspend orders 3 4\n  sluice batches original orders 3 > march.csv",
+		Example: "  sluice batches orders --state suspended\n  sluice batches suspend orders 3 4\n  sluice batches original orders 3 > march.csv",
 		Args:    argumentCount(1, math.MaxInt),
-	}, func(ctx context.Context, r remote, args []string) error {
+	}
+	var options client.BatchOptions
+	flags := cmd.Flags()
+	flags.StringVar(&options.State, "state", "", "list only those in one state: "+strings.Join(batchStates, ", "))
+	flags.IntVar(&options.Limit, "limit", 0, "the most batches to list (default: all)")
+	flags.Int64Var(&options.After, "after", 0, "list only those after the batch with this `ID`")
+	return clientCommand(cmd, func(ctx context.Context, r remote, args []string) error {
 		if len(args) == 1 {
-			batches, err := r.api.Batches(ctx, args[0])
-			if err != nil {
-				return err
-			}
-			return r.printBatches(batches, "no batches")
+			return r.listBatches(ctx, args[0], options)
+		}
+		if options != (client.BatchOptions{}) {
+			return errors.New("--state, --limit and --after are only for listing; name the batches by their ids")
 		}
 		change, err := parseBatchChange(args)
 		switch {
@@ -47,6 +56,28 @@ func newBatchesCommand() *cobra.Command {
 		}
 		return r.changeBatches(ctx, change)
 	})
+}
+
+func (r remote) listBatches(ctx context.Context, dataset string, options client.BatchOptions) error {
+	switch {
+	case options.State != "" && !slices.Contains(batchStates, options.State):
+		return fmt.Errorf("unknown state %q%s", options.State, config.Hint(options.State, batchStates))
+	case options.Limit < 0:
+		return errors.New("--limit is negative; give a count, or 0 for all batches")
+	case options.After < 0:
+		return errors.New("--after is negative; give a batch's id")
+	}
+	page, err := r.api.ListBatches(ctx, dataset, options)
+	switch {
+	case err != nil:
+		return err
+	case r.json:
+		return r.printJSON(page)
+	}
+	if err := r.printBatches(page.Batches, "no batches"); err != nil || page.Next == nil {
+		return err
+	}
+	return r.print(fmt.Sprintf("(more follow; --after %s lists them)\n", escape(*page.Next)))
 }
 
 type batchChange struct {
@@ -171,7 +202,7 @@ func formatBatches(batches []wire.Batch) string {
 	g := grid{right: []int{0, 3}}
 	g.add("ID", "NAME", "DATE", "ROWS", "SOURCE", "STATE")
 	for _, b := range batches {
-		g.add(strconv.FormatInt(b.ID, 10), cell(b.Name), b.Date.UTC().Format(time.RFC3339),
+		g.add(strconv.FormatInt(b.ID, 10), cell(b.Name), formatTime(b.Date),
 			thousands(b.RowCount), cell(b.Source), cell(b.State))
 	}
 	return g.String()
@@ -183,7 +214,7 @@ func formatBatchChange(change batchChange, changed []wire.Batch) string {
 	}
 	verb := change.action
 	if verb != "reread" {
-		verb = strings.TrimSuffix(verb, "e") + "ed"
+		verb = pastTense(verb)
 	}
 	var out strings.Builder
 	for _, b := range changed {

@@ -37,6 +37,7 @@ func newRootCommand() *cobra.Command {
 		newStatusCommand(), newRowsCommand(), newTailCommand(), newVersionCommand(),
 		newRunCommand(), newExplainCommand(), newVerifyCommand(), newPreviewCommand(), newRepeatsCommand(),
 		newHeldCommand(), newColumnsCommand(), newCellCommand(),
+		newRetentionCommand(), newAutomationsCommand(), newHistoryCommand(), newDeleteCommand(), newCheckCommand(),
 	)
 	return root
 }

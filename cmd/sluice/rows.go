@@ -33,13 +33,14 @@ func newRowsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "rows TABLE",
 		Short:   "Print the rows of a dataset or a view",
-		Example: "  sluice rows sales --limit 10\n  sluice rows sales --format csv > sales.csv\n  sluice rows sales --output sales.xlsx",
+		Example: "  sluice rows sales --limit 10\n  sluice rows orders --batch 3\n  sluice rows sales --format csv > sales.csv\n  sluice rows sales --output sales.xlsx",
 		Args:    argumentCount(1, 1),
 	}
 	var options client.RowOptions
 	flags := cmd.Flags()
 	flags.IntVar(&options.Limit, "limit", 0, "the most rows to print, or 0 for all (default: 50 as a table, else all)")
 	flags.BoolVar(&options.IDs, "ids", false, "add the column _sluice_id, which names a row to the cell command")
+	flags.Int64Var(&options.Batch, "batch", 0, "print only the rows of the batch with this `ID`, even if it is suspended or held")
 	given := flags.String("format", "", "table (the default), json, ndjson, csv, parquet or xlsx")
 	output := flags.StringP("output", "o", "", "the file to write, whole or not at all; its ending picks the format")
 	return clientCommand(cmd, func(ctx context.Context, r remote, args []string) error {
@@ -49,6 +50,8 @@ func newRowsCommand() *cobra.Command {
 			return err
 		case options.Limit < 0:
 			return errors.New("--limit is negative; give a count, or 0 for all rows")
+		case flags.Changed("batch") && options.Batch < 1:
+			return fmt.Errorf("--batch %d is not a batch id; `sluice batches DATASET` lists them", options.Batch)
 		case format == "table" && !flags.Changed("limit"):
 			options.Limit = defaultTableRows
 		}
@@ -106,11 +109,27 @@ func (r remote) rowsAsTable(ctx context.Context, name string, options client.Row
 	if rows.Next == nil {
 		return r.print(formatRows(rows) + "(" + counted(shown, "row") + ")\n")
 	}
-	table, err := r.api.Table(ctx, name)
+	total, err := r.countRows(ctx, name, options.Batch)
 	if err != nil {
 		return err
 	}
-	return r.print(fmt.Sprintf("%s(%s of %s; --limit 0 prints all)\n", formatRows(rows), thousands(shown), counted(table.Rows, "row")))
+	return r.print(fmt.Sprintf("%s(%s of %s; --limit 0 prints all)\n", formatRows(rows), thousands(shown), counted(total, "row")))
+}
+
+// countRows counts one batch's rows, or the table's if batch is 0.
+func (r remote) countRows(ctx context.Context, name string, batch int64) (int64, error) {
+	if batch == 0 {
+		table, err := r.api.Table(ctx, name)
+		return table.Rows, err
+	}
+	found, err := r.api.ListBatches(ctx, name, client.BatchOptions{After: batch - 1, Limit: 1})
+	if err != nil {
+		return 0, err
+	}
+	if len(found.Batches) == 0 || found.Batches[0].ID != batch {
+		return 0, fmt.Errorf("batch %d of %s was deleted while it was read", batch, name)
+	}
+	return found.Batches[0].RowCount, nil
 }
 
 func formatRows(rows client.Rows) string {

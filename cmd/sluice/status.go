@@ -86,6 +86,7 @@ func formatTable(t wire.Table) string {
 	if t.LastRun != nil {
 		add("last run", formatRun(*t.LastRun))
 	}
+	add("retention", t.Retention)
 	add("read", formatReading(t.Read))
 	if t.EditedCells > 0 {
 		add("edited", counted(int64(t.EditedCells), "cell"))

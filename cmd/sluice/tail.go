@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -52,6 +51,6 @@ func (r remote) printEvent(event client.Event) error {
 
 func formatEvent(event wire.Event) string {
 	d := event.Data
-	return fmt.Sprintf("%s  %s  version %d  +%s -%s  %s\n", event.Time.UTC().Format(time.RFC3339),
+	return fmt.Sprintf("%s  %s  version %d  +%s -%s  %s\n", formatTime(event.Time),
 		escape(d.Table), d.Version, thousands(d.Added), thousands(d.Removed), counted(d.Rows, "row"))
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"golang.org/x/text/width"
@@ -72,8 +73,17 @@ func thousands(n int64) string {
 
 // counted writes "1 row" or "1,200 rows".
 func counted(n int64, noun string) string {
-	if n != 1 {
+	switch {
+	case n == 1:
+	case strings.HasSuffix(noun, "ch"):
+		noun += "es"
+	default:
 		noun += "s"
 	}
 	return thousands(n) + " " + noun
 }
+
+func formatTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+// pastTense is for regular verbs, such as delete and suspend.
+func pastTense(verb string) string { return strings.TrimSuffix(verb, "e") + "ed" }

@@ -50,26 +50,41 @@ func (c *Client) upload(ctx context.Context, dataset string, file File, query ur
 
 // Batches lists all of a dataset's batches, oldest first.
 func (c *Client) Batches(ctx context.Context, dataset string) ([]wire.Batch, error) {
-	return c.batches(ctx, dataset, url.Values{})
+	all, err := c.ListBatches(ctx, dataset, BatchOptions{})
+	return all.Batches, err
 }
 
 // HeldBatches lists a dataset's pending batches, oldest first.
 func (c *Client) HeldBatches(ctx context.Context, dataset string) ([]wire.Batch, error) {
-	batches, err := c.batches(ctx, dataset, url.Values{"state": {Pending}})
+	held, err := c.ListBatches(ctx, dataset, BatchOptions{State: Pending})
 	// An older server ignores the filter.
-	return slices.DeleteFunc(batches, func(b wire.Batch) bool { return b.State != Pending }), err
+	return slices.DeleteFunc(held.Batches, func(b wire.Batch) bool { return b.State != Pending }), err
 }
 
-func (c *Client) batches(ctx context.Context, dataset string, query url.Values) ([]wire.Batch, error) {
-	var all []wire.Batch
-	query.Set("limit", "1000")
+// BatchOptions choose what is listed. The zero value lists all batches.
+type BatchOptions struct {
+	State string
+	After int64 // a batch's id
+	Limit int   // 0 for all
+}
+
+// ListBatches lists some of a dataset's batches, oldest first. Next is set if the limit left some out.
+func (c *Client) ListBatches(ctx context.Context, dataset string, options BatchOptions) (wire.Batches, error) {
+	all, query := wire.Batches{Batches: []wire.Batch{}}, url.Values{}
+	if options.State != "" {
+		query.Set("state", options.State)
+	}
+	if options.After > 0 {
+		query.Set("cursor", strconv.FormatInt(options.After, 10))
+	}
 	for {
+		query.Set("limit", pageSize(listPage, options.Limit, len(all.Batches)))
 		page, err := answer[wire.Batches](c, c.request(ctx, http.MethodGet, query, "datasets", dataset, "batches"))
 		if err != nil {
-			return nil, err
+			return wire.Batches{}, err
 		}
-		all = append(all, page.Batches...)
-		if page.Next == nil {
+		all = wire.Batches{Batches: append(all.Batches, page.Batches...), Next: page.Next}
+		if page.Next == nil || options.Limit > 0 && len(all.Batches) >= options.Limit {
 			return all, nil
 		}
 		query.Set("cursor", *page.Next)

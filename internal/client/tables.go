@@ -42,8 +42,16 @@ func (c *Client) Wait(ctx context.Context) error {
 
 // RowOptions choose what is read. The zero value reads all rows.
 type RowOptions struct {
-	Limit int  // 0 for all
-	IDs   bool // adds the column _sluice_id
+	Limit int   // 0 for all
+	IDs   bool  // adds the column _sluice_id
+	Batch int64 // reads only this batch of a dataset, in any state
+}
+
+func (o RowOptions) path(table string) []string {
+	if o.Batch != 0 {
+		return []string{"datasets", table, "batches", strconv.FormatInt(o.Batch, 10), "rows"}
+	}
+	return []string{"tables", table, "rows"}
 }
 
 func (o RowOptions) query(format string) url.Values {
@@ -62,12 +70,8 @@ func (c *Client) Rows(ctx context.Context, table string, options RowOptions) (Ro
 	var all Rows
 	query, limit := options.query("json"), options.Limit
 	for {
-		size := maxPage
-		if limit > 0 {
-			size = min(size, limit-len(all.Rows))
-		}
-		query.Set("limit", strconv.Itoa(size))
-		page, err := answer[Rows](c, c.request(ctx, http.MethodGet, query, "tables", table, "rows"))
+		query.Set("limit", pageSize(maxPage, limit, len(all.Rows)))
+		page, err := answer[Rows](c, c.request(ctx, http.MethodGet, query, options.path(table)...))
 		if err != nil {
 			return Rows{}, err
 		}
@@ -81,5 +85,5 @@ func (c *Client) Rows(ctx context.Context, table string, options RowOptions) (Ro
 
 // CopyRows streams a table's rows to w as ndjson, csv, parquet or xlsx.
 func (c *Client) CopyRows(ctx context.Context, w io.Writer, table, format string, options RowOptions) error {
-	return c.copy(w, c.request(ctx, http.MethodGet, options.query(format), "tables", table, "rows"), "the rows of "+table)
+	return c.copy(w, c.request(ctx, http.MethodGet, options.query(format), options.path(table)...), "the rows of "+table)
 }
