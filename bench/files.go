@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -24,22 +25,23 @@ func (g generator) file(ctx context.Context, dir string, f format) (string, erro
 		return "", err
 	}
 	// Syncing now keeps the write-back out of the measurements.
-	if err := errors.Join(g.write(ctx, partial, f), partial.Sync(), partial.Close()); err != nil {
+	if err := errors.Join(g.writeRange(ctx, partial, f, 1, g.rows), partial.Sync(), partial.Close()); err != nil {
 		return "", errors.Join(fmt.Errorf("generate %s: %w", path, err), os.Remove(partial.Name()))
 	}
 	return path, os.Rename(partial.Name(), path)
 }
 
-func (g generator) write(ctx context.Context, w io.Writer, f format) error {
+// writeRange writes a file of some of the rows, starting with the one whose id is from.
+func (g generator) writeRange(ctx context.Context, w io.Writer, f format, from, rows int64) error {
 	const chunkRows = 8192
 	if _, err := w.Write(g.header(f)); err != nil {
 		return err
 	}
 	chunks := make([][]byte, runtime.GOMAXPROCS(0))
-	for next := int64(1); next <= g.rows && ctx.Err() == nil; {
+	for next, end := from, from+rows; next < end && ctx.Err() == nil; {
 		var wg sync.WaitGroup
 		for i := range chunks {
-			first, count := next, min(chunkRows, g.rows+1-next)
+			first, count := next, min(chunkRows, end-next)
 			wg.Go(func() { chunks[i] = g.appendRows(chunks[i][:0], f, first, count) })
 			next += count
 		}
@@ -63,4 +65,21 @@ func totalSize(paths ...string) (int64, error) {
 		total += info.Size()
 	}
 	return total, nil
+}
+
+// folderSize adds up the files in a folder that a server is changing.
+func folderSize(dir string) (total int64, err error) {
+	err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			var info fs.FileInfo
+			if info, err = entry.Info(); err == nil {
+				total += info.Size()
+			}
+		}
+		if errors.Is(err, fs.ErrNotExist) && path != dir {
+			return nil
+		}
+		return err
+	})
+	return total, err
 }

@@ -114,5 +114,5 @@ func (t *trial) write(ctx context.Context, w io.Writer, g generator, format stri
 		return t.sluice.CopyRows(ctx, w, dataset, format, client.RowOptions{})
 	}
 	packed := gzip.NewWriter(w)
-	return errors.Join(g.write(ctx, packed, asCSV), packed.Close())
+	return errors.Join(g.writeRange(ctx, packed, asCSV, 1, g.rows), packed.Close())
 }

@@ -11,42 +11,20 @@ const freshRows = 1000
 
 // measureFresh adds a few rows to many until both views have them, beside DuckDB recomputing both.
 func measureFresh(ctx context.Context, t *trial) error {
-	f := asCSV
-	if t.shape.nested {
-		f = asNDJSON
-	}
+	f := t.shape.format()
 	g := scaled(t.shape, f, 5e6*t.size)
 	t.report.work = fmt.Sprintf("%d rows onto %d, until both views have them, median of %d", freshRows, g.rows, t.runs)
 	s, err := openShop(ctx, t, g, f)
 	if err != nil {
 		return err
 	}
-	hookURL, err := t.sluice.HookURL(ctx, "orders")
+	orders, err := newFeed(ctx, s, g)
 	if err != nil {
 		return err
 	}
-
-	var added []byte
-	var latest views
-	next := g.rows + 1
 	times, err := alternate(t.runs,
-		func() (time.Duration, error) {
-			from := len(added)
-			added, next = g.appendRows(added, asNDJSON, next, freshRows), next+freshRows
-			start := time.Now()
-			if _, err := t.sluice.Post(ctx, hookURL, added[from:]); err != nil {
-				return 0, err
-			}
-			err := t.sluice.Wait(ctx)
-			took := time.Since(start)
-			if err != nil {
-				return 0, err
-			}
-			// Taken now, so that a view which catches up only later is found out.
-			latest, err = s.views(ctx)
-			return took, err
-		},
-		func() (time.Duration, error) { return recomputeWith(ctx, s, added, latest) },
+		func() (time.Duration, error) { return orders.post(ctx) },
+		func() (time.Duration, error) { return orders.recompute(ctx) },
 	)
 	if err != nil {
 		return err
@@ -63,11 +41,46 @@ func measureFresh(ctx context.Context, t *trial) error {
 	return t.judgeMemory(1000 * megabyte)
 }
 
-// recomputeWith times DuckDB on the first orders and all that were added, which it is handed as
+// A feed adds orders to a shop through its webhook.
+type feed struct {
+	shop    *shop
+	orders  generator
+	hookURL string
+	next    int64  // id
+	added   []byte // all that was posted
+	latest  views
+}
+
+// newFeed goes on from the generator's last row.
+func newFeed(ctx context.Context, s *shop, g generator) (*feed, error) {
+	hookURL, err := s.sluice.HookURL(ctx, "orders")
+	return &feed{shop: s, orders: g, hookURL: hookURL, next: g.rows + 1}, err
+}
+
+// post times freshRows more, until both views have them.
+func (f *feed) post(ctx context.Context) (time.Duration, error) {
+	from := len(f.added)
+	f.added, f.next = f.orders.appendRows(f.added, asNDJSON, f.next, freshRows), f.next+freshRows
+	start := time.Now()
+	if _, err := f.shop.sluice.Post(ctx, f.hookURL, f.added[from:]); err != nil {
+		return 0, err
+	}
+	err := f.shop.sluice.Wait(ctx)
+	took := time.Since(start)
+	if err != nil {
+		return 0, err
+	}
+	// Taken now, so that a view which catches up only later is found out.
+	f.latest, err = f.shop.views(ctx)
+	return took, err
+}
+
+// recompute times DuckDB on the first orders and all that were added, which it is handed as
 // one more Parquet file, and checks Sluice's views against its result.
-func recomputeWith(ctx context.Context, s *shop, added []byte, v views) (time.Duration, error) {
+func (f *feed) recompute(ctx context.Context) (time.Duration, error) {
+	s := f.shop
 	source, parquet := s.path("added.ndjson"), s.path("added.parquet")
-	if err := os.WriteFile(source, added, 0o600); err != nil {
+	if err := os.WriteFile(source, f.added, 0o600); err != nil {
 		return 0, err
 	}
 	if err := s.duck.convert(ctx, s.shape, asNDJSON, source, parquet); err != nil {
@@ -78,5 +91,5 @@ func recomputeWith(ctx context.Context, s *shop, added []byte, v views) (time.Du
 	if err != nil {
 		return 0, err
 	}
-	return took, s.checkViews(ctx, v)
+	return took, s.checkViews(ctx, f.latest)
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -57,18 +56,10 @@ func newLab(ctx context.Context, opts options, scratch string) (*lab, error) {
 }
 
 // try runs one benchmark on a new server. The report has whatever was found before an error.
-func (l *lab) try(ctx context.Context, b benchmark, runs int) (found *report, err error) {
+func (l *lab) try(ctx context.Context, b benchmark, runs int) (*report, error) {
 	t := &trial{lab: l, runs: runs, dir: filepath.Join(l.scratch, b.name), report: &report{}}
-	if err := os.Mkdir(t.dir, 0o750); err != nil {
-		return t.report, err
+	if b.flags != nil {
+		t.flags = b.flags(l.size)
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(t.dir)) }()
-	if t.sluice, err = testserver.Start(l.binary, testserver.Options{Dir: t.path("data"), Args: b.flags}); err != nil {
-		return t.report, err
-	}
-	if err := b.measure(ctx, t); err != nil {
-		t.sluice.Kill()
-		return t.report, fmt.Errorf("%w\nsluice printed:\n%s", err, t.sluice.Output())
-	}
-	return t.report, t.sluice.Stop()
+	return t.report, t.serve(func() error { return b.measure(ctx, t) })
 }

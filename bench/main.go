@@ -4,6 +4,7 @@
 //	go run ./bench [NAME...] [-size 1] [-shape orders] [-runs N] [-dir DIR]
 //
 // It needs duckdb on PATH. A wrong result makes it fail; a missed bar does not.
+// The long ones (years, years-batches and soak) run only when they are named.
 package main
 
 import (
@@ -16,6 +17,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 )
 
 // A benchmark is one kind of work with its peer.
@@ -23,16 +25,22 @@ type benchmark struct {
 	name    string
 	runs    int // by default, after one to warm up
 	measure func(context.Context, *trial) error
-	flags   []string // of the server
+	flags   func(size float64) []string // of the server; optional
+	long    bool                        // runs only when it is named
 }
 
 var benchmarks = []benchmark{
-	{"hook", 3, measureHook, nil},
-	{"csv", 5, measureCSV, nil},
-	{"fresh", 20, measureFresh, nil},
-	{"formats", 3, measureFormats, nil},
-	{"steps", 9, measureSteps, nil},
-	{"spill", 1, measureSpill, []string{"--memory", fmt.Sprint(spillMemory, "MB")}},
+	{name: "hook", runs: 3, measure: measureHook},
+	{name: "csv", runs: 5, measure: measureCSV},
+	{name: "fresh", runs: 20, measure: measureFresh},
+	{name: "flat", runs: 100, measure: measureFlat},
+	{name: "undo", runs: 9, measure: measureUndo},
+	{name: "formats", runs: 3, measure: measureFormats},
+	{name: "steps", runs: 9, measure: measureSteps},
+	{name: "spill", runs: 1, measure: measureSpill, flags: spillFlags},
+	{name: "years", runs: 3, measure: years{}.measure, flags: yearsFlags, long: true},
+	{name: "years-batches", runs: 3, measure: years{window: time.Millisecond}.measure, flags: yearsFlags, long: true},
+	{name: "soak", runs: 1, measure: measureSoak, flags: soakFlags, long: true},
 }
 
 func main() {

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -43,7 +44,7 @@ func parseOptions(args []string) (options, error) {
 		opts.benchmarks, args = append(opts.benchmarks, b), flags.Args()[1:]
 	}
 	if opts.benchmarks == nil {
-		opts.benchmarks = benchmarks
+		opts.benchmarks = slices.DeleteFunc(slices.Clone(benchmarks), func(b benchmark) bool { return b.long })
 	}
 	if opts.size <= 0 || opts.runs < 0 {
 		return opts, errors.New("-size and -runs must be positive")

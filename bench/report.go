@@ -37,6 +37,11 @@ func (r *report) ratio(ratio, bar, goal float64) {
 	r.judge("ratio", fmt.Sprintf("%.2f×", ratio), fmt.Sprintf("%g× (goal %g×)", bar, goal), ratio >= bar)
 }
 
+// atMost adds a multiple that should stay small.
+func (r *report) atMost(label string, ratio, bar float64) {
+	r.judge(label, fmt.Sprintf("%.2f×", ratio), fmt.Sprintf("at most %g×", bar), ratio <= bar)
+}
+
 func (r *report) String() string {
 	var text strings.Builder
 	text.WriteString(r.work + "\n")
@@ -51,7 +56,7 @@ func percentile[T cmp.Ordered](values []T, p float64) T {
 	return slices.Sorted(slices.Values(values))[int(math.Ceil(p*float64(len(values))/100))-1]
 }
 
-func median[T time.Duration | float64](values []T) T {
+func median[T time.Duration | int64 | float64](values []T) T {
 	sorted := slices.Sorted(slices.Values(values))
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }

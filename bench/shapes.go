@@ -24,6 +24,14 @@ type shape struct {
 	nested bool // has no CSV form
 }
 
+// format is how the shape's rows are uploaded.
+func (s shape) format() format {
+	if s.nested {
+		return asNDJSON
+	}
+	return asCSV
+}
+
 var (
 	statuses  = []string{"pending", "paid", "shipped", "delivered", "returned"}
 	countries = []string{"US", "GB", "DE", "FR", "JP", "BR", "IN", "AU"}

@@ -3,15 +3,17 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"time"
 
 	"sluice/internal/wire"
 )
 
+// shopDefinitions take the settings of orders.
 const shopDefinitions = `
 datasets:
-  orders: {webhook: {}}
+  orders: {%s}
   customers: {}
 views:
   sales:
@@ -48,13 +50,25 @@ type shop struct {
 	customerFile string
 }
 
-// openShop loads both sides, and returns once Sluice's views are current.
-func openShop(ctx context.Context, t *trial, orders generator, f format) (*shop, error) {
-	if _, err := t.sluice.Apply(ctx, shopDefinitions); err != nil {
+// plainOrders are the usual settings of orders.
+const plainOrders = "webhook: {}"
+
+// emptyShop has its customers, and no orders yet.
+func emptyShop(ctx context.Context, t *trial, settings string) (*shop, error) {
+	if _, err := t.sluice.Apply(ctx, fmt.Sprintf(shopDefinitions, settings)); err != nil {
 		return nil, err
 	}
 	s := &shop{trial: t, orderFiles: []string{t.path("orders.parquet")}, customerFile: t.path("customers.parquet")}
 	if err := s.load(ctx, "customers", generator{customers, customerCount}, asCSV, s.customerFile); err != nil {
+		return nil, err
+	}
+	return s, t.sluice.Wait(ctx)
+}
+
+// openShop loads both sides, and returns once Sluice's views are current.
+func openShop(ctx context.Context, t *trial, orders generator, f format) (*shop, error) {
+	s, err := emptyShop(ctx, t, plainOrders)
+	if err != nil {
 		return nil, err
 	}
 	if err := s.load(ctx, "orders", orders, f, s.orderFiles[0]); err != nil {
@@ -64,15 +78,33 @@ func openShop(ctx context.Context, t *trial, orders generator, f format) (*shop,
 }
 
 func (s *shop) load(ctx context.Context, dataset string, g generator, f format, parquet string) error {
-	source, err := g.file(ctx, s.inputs, f)
+	source, err := s.giveDuckDB(ctx, g, f, parquet)
 	if err != nil {
-		return err
-	}
-	if err := s.duck.convert(ctx, g.shape, f, source, parquet); err != nil {
 		return err
 	}
 	_, err = s.upload(ctx, dataset, source)
 	return err
+}
+
+// giveDuckDB writes all of a generator's rows as Parquet, and returns the file that they were read from.
+func (s *shop) giveDuckDB(ctx context.Context, g generator, f format, parquet string) (source string, err error) {
+	if source, err = g.file(ctx, s.inputs, f); err != nil {
+		return "", err
+	}
+	return source, s.duck.convert(ctx, g.shape, f, source, parquet)
+}
+
+// addBatch uploads count orders to Sluice alone, starting with the id first, and waits for the views.
+func (s *shop) addBatch(ctx context.Context, g generator, first, count int64) (wire.Batch, error) {
+	f := g.shape.format()
+	body, w := io.Pipe()
+	defer body.Close()
+	go func() { w.CloseWithError(g.writeRange(ctx, w, f, first, count)) }()
+	batch, err := s.land(ctx, "orders", fmt.Sprintf("from-%d.%s", first, f), body)
+	if err != nil {
+		return batch, err
+	}
+	return batch, s.sluice.Wait(ctx)
 }
 
 // recompute has DuckDB write both views from nothing.

@@ -10,6 +10,8 @@ import (
 
 const spillMemory = 512
 
+func spillFlags(float64) []string { return []string{"--memory", fmt.Sprint(spillMemory, "MB")} }
+
 // spillViews need far more than spillMemory: one keeps every right row, the other a group for each left row.
 var spillViews = []struct{ name, steps, query string }{
 	{

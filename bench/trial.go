@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"time"
@@ -16,12 +17,36 @@ import (
 type trial struct {
 	*lab
 	sluice *testserver.Server
+	flags  []string // of the server
 	dir    string
 	runs   int
 	report *report
 }
 
 func (t *trial) path(name string) string { return filepath.Join(t.dir, name) }
+
+// serve keeps the trial's folder and server for as long as work takes.
+func (t *trial) serve(work func() error) (err error) {
+	if err := os.Mkdir(t.dir, 0o750); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(t.dir)) }()
+	if t.sluice, err = testserver.Start(t.binary, testserver.Options{Dir: t.path("data"), Args: t.flags}); err != nil {
+		return err
+	}
+	if err := work(); err != nil {
+		t.sluice.Kill()
+		return fmt.Errorf("%w\nsluice printed:\n%s", err, t.sluice.Output())
+	}
+	return t.sluice.Stop()
+}
+
+// beside gives work a second server, with the same flags and the same report.
+func (t *trial) beside(work func(*trial) error) error {
+	second := *t
+	second.dir = t.path("second")
+	return second.serve(func() error { return work(&second) })
+}
 
 // alternate runs the sides in turn, once to warm up and then runs times, and returns each side's
 // results without the warm-up.
@@ -49,15 +74,20 @@ func (t *trial) upload(ctx context.Context, dataset, path string) (time.Duration
 	}
 	defer file.Close()
 	start := time.Now()
-	batch, err := t.sluice.Upload(ctx, dataset, filepath.Base(path), file)
-	took := time.Since(start)
+	_, err = t.land(ctx, dataset, filepath.Base(path), file)
+	return time.Since(start), err
+}
+
+// land uploads a file that must not be held.
+func (t *trial) land(ctx context.Context, dataset, name string, body io.Reader) (wire.Batch, error) {
+	batch, err := t.sluice.Upload(ctx, dataset, name, body)
 	if err != nil {
-		return 0, fmt.Errorf("upload to %s: %w", dataset, err)
+		return batch, fmt.Errorf("upload to %s: %w", dataset, err)
 	}
 	if batch.State != "active" {
-		return 0, fmt.Errorf("upload to %s: the batch is %s: %q", dataset, batch.State, batch.Warnings)
+		return batch, fmt.Errorf("upload to %s: the batch is %s: %q", dataset, batch.State, batch.Warnings)
 	}
-	return took, nil
+	return batch, nil
 }
 
 // table describes a table that must have rows by now.

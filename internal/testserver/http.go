@@ -68,6 +68,44 @@ func (s *Server) Post(ctx context.Context, hookURL string, body []byte) (receipt
 	return accepted.Receipt, nil
 }
 
+// Get decodes the JSON at a path into value. Any answer but 200 is an error.
+func (s *Server) Get(ctx context.Context, path string, value any) error {
+	body, err := s.get(ctx, path)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(body, value); err != nil {
+		return fmt.Errorf("read the answer to GET %s: %w", path, err)
+	}
+	return nil
+}
+
+// Metric reads one value of /metrics. The name includes its labels, if it has any.
+func (s *Server) Metric(ctx context.Context, name string) (float64, error) {
+	body, err := s.get(ctx, "/metrics")
+	if err != nil {
+		return 0, err
+	}
+	for line := range strings.Lines(string(body)) {
+		if text, found := strings.CutPrefix(line, name+" "); found {
+			var value float64
+			if _, err := fmt.Sscan(text, &value); err != nil {
+				return 0, fmt.Errorf("read the metric %s: %w", name, err)
+			}
+			return value, nil
+		}
+	}
+	return 0, fmt.Errorf("/metrics has no %s", name)
+}
+
+func (s *Server) get(ctx context.Context, path string) ([]byte, error) {
+	answer, err := s.Do(ctx, http.MethodGet, path, nil, nil)
+	if err == nil && answer.Status != http.StatusOK {
+		err = fmt.Errorf("GET %s: %w", path, answer.problem())
+	}
+	return answer.Body, err
+}
+
 func (a Answer) problem() *wire.Problem {
 	var p wire.Problem
 	if json.Unmarshal(a.Body, &p) != nil || p.Detail == "" {

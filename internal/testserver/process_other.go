@@ -10,4 +10,6 @@ import (
 // dieWithParent needs Linux. Elsewhere, only Stop and Kill end the process.
 func dieWithParent(*exec.Cmd) {}
 
-func peakMemory(int) (int64, error) { return 0, errors.ErrUnsupported }
+func memory(int, string) (int64, error) { return 0, errors.ErrUnsupported }
+
+func openFiles(int) (int64, error) { return 0, errors.ErrUnsupported }

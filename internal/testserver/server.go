@@ -31,7 +31,7 @@ type Options struct {
 
 // Server is a sluice serve process and a client of it. An error that the server answered wraps a
 // *wire.Problem. API calls may be made at any time from any goroutine; Stop, Kill, Restart and
-// PeakMemory belong to one.
+// the measures of the process belong to one.
 type Server struct {
 	*client.Client
 	URL   string
@@ -157,7 +157,13 @@ func (s *Server) Restart() error {
 
 // PeakMemory is the most bytes that the running process has had resident. Off Linux, the error is
 // errors.ErrUnsupported.
-func (s *Server) PeakMemory() (int64, error) { return peakMemory(s.process.Pid) }
+func (s *Server) PeakMemory() (int64, error) { return memory(s.process.Pid, "VmHWM") }
+
+// Memory is the bytes that the running process has resident. It too needs Linux.
+func (s *Server) Memory() (int64, error) { return memory(s.process.Pid, "VmRSS") }
+
+// OpenFiles counts the running process's descriptors. It too needs Linux.
+func (s *Server) OpenFiles() (int64, error) { return openFiles(s.process.Pid) }
 
 // Output is all that the server has printed, across restarts.
 func (s *Server) Output() string { return s.output.String() }
