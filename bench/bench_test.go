@@ -26,9 +26,6 @@ func TestTinySize(t *testing.T) {
 	}
 	for _, b := range benchmarks {
 		t.Run(b.name, func(t *testing.T) {
-			if b.long {
-				t.Skip("needs a server with --keep-changes, --grace and retention")
-			}
 			ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 			defer cancel()
 			var out strings.Builder

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
@@ -23,13 +24,23 @@ type Settings struct {
 	Files      string
 	Token      string
 	Memory     uint64 // bytes
+	// Grace is how long replaced files stay, and KeepChanges how far back a change feed reaches.
+	Grace, KeepChanges time.Duration
 }
+
+// The defaults of Grace and KeepChanges.
+const (
+	DefaultGrace       = 15 * time.Minute
+	DefaultKeepChanges = 24 * time.Hour
+)
 
 // Check refuses settings that contradict each other.
 func (s Settings) Check() error {
 	switch {
 	case s.Data == "":
 		return errors.New("--data must name a folder")
+	case s.Grace < 0 || s.KeepChanges < 0:
+		return errors.New("--grace and --keep-changes cannot be negative")
 	case s.NATS != "" && s.NATSListen != "":
 		return errors.New("--nats-listen opens the embedded JetStream, so it cannot go with --nats")
 	case s.Store != "" && !strings.HasPrefix(s.Store, "s3://"):

@@ -29,7 +29,7 @@ func must[T any](value T, err error) T {
 }
 
 func newTable(t *testing.T) *table.Table {
-	return must(table.NewTables(must(store.OpenFolder(t.Context(), t.TempDir()))).Get(t.Context(), "t"))
+	return must(table.NewTables(must(store.OpenFolder(t.Context(), t.TempDir())), table.Keep{}).Get(t.Context(), "t"))
 }
 
 // staged returns a file's columns, then its rows, parted by " | ". It checks that only the

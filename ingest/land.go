@@ -3,6 +3,7 @@ package ingest
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -113,9 +114,11 @@ func window(definition *config.Dataset) time.Duration {
 }
 
 func (d *Dataset) land(ctx context.Context, at bus.Position, run []message, definition *config.Dataset) (err error) {
-	first := run[0]
+	defer d.HoldFrom(table.NoVersion)()
+	first, last := run[0], run[len(run)-1]
 	a := dataset.Arrival{
-		Stream: at.Stream, After: at.Seq, Through: run[len(run)-1].Seq, Date: first.Time.UTC().Truncate(time.Microsecond),
+		Stream: at.Stream, After: at.Seq, Through: last.Seq, By: table.ByWebhook,
+		Date: first.Time.UTC().Truncate(time.Microsecond), Last: last.Time.UTC().Truncate(time.Microsecond),
 		Replace: first.replace, Window: window(definition), Definition: definition,
 	}
 	if first.staged != nil {
@@ -136,13 +139,16 @@ func (d *Dataset) land(ctx context.Context, at bus.Position, run []message, defi
 
 // landStaged holds rows that the dataset no longer takes, because it changed after they were read.
 func (d *Dataset) landStaged(ctx context.Context, a dataset.Arrival, staged *dataset.Staged) error {
-	a.Rows = staged
-	var refusal *dataset.Refusal
-	if err := d.Land(ctx, a); !errors.As(err, &refusal) {
+	a.Rows, a.By = staged, staged.By
+	err := d.Land(ctx, a)
+	if _, refused := errors.AsType[*dataset.Refusal](err); !refused && !errors.Is(err, table.ErrSwept) {
 		return err
 	}
-	held := &table.Held{Seq: a.Through, Reason: refusal.Reason}
-	a.Rows, a.Held = nil, []*table.Batch{{Name: staged.Name, Date: a.Date, Source: staged.Source, Original: staged.Original, Held: held}}
+	b := &table.Batch{Name: staged.Name, Date: a.Date, Source: staged.Source, Held: &table.Held{Seq: a.Through, Reason: err.Error()}}
+	if !slices.ContainsFunc(staged.Original, d.Head().Swept) {
+		b.Original = staged.Original
+	}
+	a.Rows, a.Held = nil, []*table.Batch{b}
 	return d.Land(ctx, a)
 }
 

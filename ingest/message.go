@@ -70,13 +70,27 @@ func (d *Dataset) publish(ctx context.Context, data []byte) (bus.Position, error
 	if d.replaces() {
 		data[1] = methodReplace
 	}
-	if len(data) > d.bus.MaxMessage() {
-		name := "_sluice_inbox/" + table.NewName("")
-		if err := d.Store().Put(ctx, d.Key(name), data); err != nil {
-			return bus.Position{}, err
-		}
-		data = append([]byte{kindReference}, name...)
+	if len(data) <= d.bus.MaxMessage() {
+		return d.send(ctx, data)
 	}
+	defer d.HoldFrom(table.NoVersion)()
+	name, err := d.PutObject(ctx, table.InboxFolder, data)
+	if err != nil {
+		return bus.Position{}, err
+	}
+	at, err := d.send(ctx, append([]byte{kindReference}, name...))
+	if err != nil {
+		return at, err
+	}
+	// Had this process stalled past its lease, another might have taken the object for an orphan.
+	head, err := d.Refresh(ctx)
+	if err == nil && head.Swept(name) {
+		err = fmt.Errorf("%w: %w", store.ErrUnavailable, table.ErrSwept)
+	}
+	return at, err
+}
+
+func (d *Dataset) send(ctx context.Context, data []byte) (bus.Position, error) {
 	at, err := d.bus.Publish(ctx, d.ID, data)
 	d.loop.Wake() // even a publish that failed may have been stored
 	return at, err

@@ -30,10 +30,11 @@ func (d *Dataset) keep(ctx context.Context, content *io.SectionReader) (names []
 		if n, err := content.ReadAt(part, at); n < len(part) {
 			return nil, fmt.Errorf("keep the original: %w", err)
 		}
-		names = append(names, "_sluice_originals/"+table.NewName(""))
-		if err := d.Store().Put(ctx, d.Key(names[len(names)-1]), part); err != nil {
+		name, err := d.PutObject(ctx, table.OriginalsFolder, part)
+		if err != nil {
 			return nil, err
 		}
+		names = append(names, name)
 	}
 	return names, nil
 }
@@ -55,7 +56,7 @@ type original struct {
 
 func (o *original) Read(p []byte) (int, error) {
 	if o.part.Len() == 0 && len(o.names) > 0 {
-		data, err := o.dataset.Store().Get(o.ctx, o.dataset.Key(o.names[0]))
+		data, err := o.dataset.GetObject(o.ctx, o.names[0])
 		if err != nil {
 			return 0, fmt.Errorf("read the original: %w", err)
 		}
@@ -110,6 +111,7 @@ func (d *Dataset) batches(ctx context.Context, ids []int64, state string) (batch
 // ReleaseBatches lands held batches under the settings of today, oldest first, and stops at one
 // that still cannot land. The mapping is remembered for later arrivals.
 func (d *Dataset) ReleaseBatches(ctx context.Context, ids []int64, mapping map[string]*string) (released []*table.Batch, err error) {
+	defer d.Hold()()
 	batches, err := d.batches(ctx, ids, table.Pending)
 	if err != nil {
 		return nil, err
@@ -172,13 +174,14 @@ func (r *rules) mapTo(heading string, target *string) error {
 
 // RereadBatches reads batches again from their originals, under the settings of today, all or none.
 func (d *Dataset) RereadBatches(ctx context.Context, ids []int64) ([]*table.Batch, error) {
+	defer d.Hold()()
 	batches, err := d.batches(ctx, ids, table.Active)
 	if err != nil {
 		return nil, err
 	}
 	head, definition := d.Head(), d.definition.Load()
 	layout, remembered := head.Layout, head.Remembered
-	if !slices.ContainsFunc(head.Batches, func(b *table.Batch) bool { return b.IDs.Count() > 0 && !slices.Contains(ids, b.ID) }) {
+	if head.Batches.Where(func(b *table.Batch) bool { return b.IDs.Count() > 0 && !slices.Contains(ids, b.ID) }) == nil {
 		layout, remembered = dataset.Afresh(layout), nil
 	}
 	rows := map[int64]*dataset.Staged{}

@@ -36,11 +36,11 @@ func TestARefusedRequestIsHeldAndTheOthersLand(t *testing.T) {
 	for i := range f.Len {
 		got = append(f.Columns[0].AppendText(got, i), ' ')
 	}
-	if string(got) != "1 2.5 3 " || len(head.Columns) != 1 || len(head.Batches) != 2 {
-		t.Fatalf("got %s in %v and %d batches", got, head.Columns, len(head.Batches))
+	if string(got) != "1 2.5 3 " || len(head.Columns) != 1 || head.LastBatch != 2 {
+		t.Fatalf("got %s in %v and %d batches", got, head.Columns, head.LastBatch)
 	}
-	held := head.Batches[1].Held
-	if held.Index != 1 || !strings.Contains(held.Reason, `"many"`) || string(must(d.Store().Get(ctx, d.Key(head.Batches[1].Original[0])))) != bad {
+	held := head.Batch(2).Held
+	if held.Index != 1 || !strings.Contains(held.Reason, `"many"`) || string(must(d.Store().Get(ctx, d.Key(head.Batch(2).Original[0])))) != bad {
 		t.Errorf("held %+v", held)
 	}
 }

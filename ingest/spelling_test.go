@@ -75,7 +75,7 @@ func FuzzFile(f *testing.F) {
 		f.Add(seed, uint8(5))
 	}
 	f.Fuzz(func(t *testing.T, text string, size uint8) {
-		tb := must(table.NewTables(&storetest.Memory{}).Get(t.Context(), "t"))
+		tb := must(table.NewTables(&storetest.Memory{}, table.Keep{}).Get(t.Context(), "t"))
 		whole, wholeErr := staged(t, tb, strings.NewReader(text), 1<<20)
 		cut, cutErr := staged(t, tb, strings.NewReader(text), int(size)+1)
 		for _, err := range []error{wholeErr, cutErr} {

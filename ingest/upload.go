@@ -29,6 +29,7 @@ func (d *Dataset) replaces() bool { return d.definition.Load().UpdateMethod() ==
 func (d *Dataset) Upload(ctx context.Context, name, sheet string, stream io.Reader) (*table.Batch, error) {
 	content := &spool{stream: stream, folder: d.spool}
 	defer func() { go content.close() }() // freeing a large file takes a while
+	defer d.HoldFrom(table.NoVersion)()
 	staged, err := d.Stage(ctx, File{name, content, sheet})
 	if err != nil {
 		return nil, err
@@ -37,7 +38,8 @@ func (d *Dataset) Upload(ctx context.Context, name, sheet string, stream io.Read
 	return d.Deliver(ctx, staged)
 }
 
-// Stage reads a file into the dataset's folder, ready for Deliver. Its content must be an io.ReaderAt.
+// Stage reads a file into the dataset's folder, ready for Deliver. Its content must be an
+// io.ReaderAt. The caller holds the table until it has delivered the file.
 func (d *Dataset) Stage(ctx context.Context, file File) (*dataset.Staged, error) {
 	staged, err := stageFile(ctx, d.Table, file, d.rules(d.definition.Load(), d.replaces()), d.spool)
 	if held, ok := errors.AsType[*holdError](err); ok {
@@ -61,6 +63,7 @@ func (d *Dataset) Stage(ctx context.Context, file File) (*dataset.Staged, error)
 func (d *Dataset) Preview(ctx context.Context, name, sheet string, stream io.Reader, rows int) (staged *dataset.Staged, first column.Frame, err error) {
 	content := &spool{stream: stream, folder: d.spool}
 	defer content.close()
+	defer d.HoldFrom(table.NoVersion)()
 	file, r := File{name, content, sheet}, d.rules(d.definition.Load(), d.replaces())
 	staged, err = stageFile(ctx, d.Table, file, r, d.spool)
 	if held, ok := errors.AsType[*holdError](err); ok {
@@ -89,6 +92,8 @@ func (d *Dataset) Preview(ctx context.Context, name, sheet string, stream io.Rea
 // Deliver sends staged rows through the inbox, so that they take their turn among the requests,
 // and waits for their batch. That is nil for a source's file that had landed already.
 func (d *Dataset) Deliver(ctx context.Context, staged *dataset.Staged) (*table.Batch, error) {
+	defer d.Hold()() // for the entry that tells the batch
+	staged.By = table.Actor(ctx)
 	data, err := json.Marshal(staged)
 	if err != nil {
 		return nil, err

@@ -20,6 +20,7 @@ type Engine struct {
 	tables  *table.Tables
 	log     *zap.Logger
 	pool    *pool
+	note    func(view, action, text string)
 	started time.Time
 	setup   atomic.Pointer[setup]
 }
@@ -30,17 +31,20 @@ type Options struct {
 	Memory int
 	Folder string
 	Log    *zap.Logger
+	// Note, if set, is told when a view fails or recovers. It must not block.
+	Note func(view, action, text string)
 }
 
 // setup is the views and teams for one version of the definitions. It never changes.
 type setup struct {
-	catalog  *catalog.Snapshot
-	order    []*view
-	views    map[string]*view
-	owned    map[string][]*view // a view, then those of its send_to steps
-	teams    map[string]*team   // by the name of each member
-	readers  map[string][]*team // by the id of each table that wakes them
-	replaced chan struct{}
+	catalog   *catalog.Snapshot
+	order     []*view
+	views     map[string]*view
+	owned     map[string][]*view // a view, then those of its send_to steps
+	teams     map[string]*team   // by the name of each member
+	readers   map[string][]*team // by the id of each table that wakes them
+	followers map[string][]*view // by the id of each table whose log they or their send_to steps read
+	replaced  chan struct{}
 }
 
 // team is views that run one after another, from one set of versions.
@@ -52,6 +56,9 @@ type team struct {
 // NewEngine returns an engine with no views, which runs until ctx ends.
 func NewEngine(ctx context.Context, tables *table.Tables, opts Options) *Engine {
 	e := &Engine{ctx: ctx, tables: tables, log: opts.Log, pool: &pool{budget: opts.Memory, folder: opts.Folder}, started: time.Now()}
+	if e.note = opts.Note; e.note == nil {
+		e.note = func(string, string, string) {}
+	}
 	e.setup.Store(&setup{replaced: make(chan struct{})})
 	tables.OnCommit(e.wakeReaders)
 	return e
@@ -74,6 +81,7 @@ func (e *Engine) Configure(c *catalog.Snapshot) error {
 	next := &setup{
 		catalog: c, replaced: make(chan struct{}),
 		views: map[string]*view{}, owned: map[string][]*view{}, teams: map[string]*team{}, readers: map[string][]*team{},
+		followers: map[string][]*view{},
 	}
 	for _, n := range g {
 		v := e.viewOf(n, c, old.views[n.name])
@@ -117,7 +125,7 @@ func (e *Engine) viewOf(n *node, c *catalog.Snapshot, was *view) *view {
 	if n.send != nil {
 		v.id, v.since = c.Sends[n.name].ID, c.Sends[n.name].Since
 	}
-	if was != nil && was.definition == v.definition && was.paused() == v.paused() && was.view.TimeLimit == n.view.TimeLimit {
+	if was != nil && was.id == v.id && was.definition == v.definition && was.paused() == v.paused() && was.view.TimeLimit == n.view.TimeLimit {
 		return was
 	}
 	// Even a view that does not follow its inputs is built when it is defined or edited.
@@ -128,8 +136,13 @@ func (e *Engine) viewOf(n *node, c *catalog.Snapshot, was *view) *view {
 func (s *setup) enrol(t *team) {
 	for _, v := range t.views {
 		s.teams[v.name] = t
+		for _, name := range v.inputs {
+			id := s.catalog.Tables[name].ID
+			s.followers[id] = append(s.followers[id], v)
+		}
 		wakers := v.inputs
 		if v.send != nil {
+			s.followers[v.id] = append(s.followers[v.id], v)
 			wakers = append(slices.Clip(wakers), v.send.Dataset.Value) // it may take rows that it refused
 		}
 		for _, name := range wakers {

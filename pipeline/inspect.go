@@ -14,6 +14,9 @@ import (
 // ErrNotBuilt says that a view has no rows from its present definition.
 var ErrNotBuilt = errors.New("the view has not run since it was defined; see its status")
 
+// ErrBehind says that a view cannot be compared with a rebuild.
+var ErrBehind = errors.New("the view has been stopped for so long that the versions it was made from are no longer kept; run it first")
+
 // lastRun returns a view's table as it stands, and the versions that it was made from.
 func (e *Engine) lastRun(ctx context.Context, s *setup, v *view) (own pinned, inputs versions, err error) {
 	if own.Table, err = e.tables.Get(ctx, v.id); err != nil {
@@ -26,6 +29,9 @@ func (e *Engine) lastRun(ctx context.Context, s *setup, v *view) (own pinned, in
 		return own, nil, err
 	}
 	for name, in := range inputs {
+		if in.SameSince(own.View.Inputs[in.ID]) {
+			continue
+		}
 		if inputs[name], err = in.at(ctx, own.View.Inputs[in.ID]); err != nil {
 			return own, nil, err
 		}
@@ -35,9 +41,19 @@ func (e *Engine) lastRun(ctx context.Context, s *setup, v *view) (own pinned, in
 
 // Verify rebuilds a view from the versions that it was last made from, and emits each row that
 // only the view has, as removed, and each that only the rebuild has. It returns what it compared.
-func (e *Engine) Verify(ctx context.Context, name string, emit func(columns column.Schema, f column.Frame, extra bool)) (*table.State, error) {
+func (e *Engine) Verify(ctx context.Context, name string, emit func(columns column.Schema, f column.Frame, extra bool)) (_ *table.State, err error) {
+	defer func() {
+		if errors.Is(err, table.ErrTooOld) {
+			err = ErrBehind
+		}
+	}()
 	s := e.setup.Load()
 	v := s.views[name]
+	release, err := e.hold(ctx, s, v)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	own, inputs, err := e.lastRun(ctx, s, v)
 	if err != nil {
 		return nil, err
@@ -73,6 +89,9 @@ func (e *Engine) Explain(ctx context.Context, name string) (*table.State, []wire
 		}
 		if errors.Is(err, ErrNotBuilt) {
 			continue
+		}
+		if errors.Is(err, table.ErrTooOld) {
+			inputs, _, err = e.pin(ctx, s, v, versions{}) // only their columns matter
 		}
 		if err != nil {
 			return nil, nil, err

@@ -105,6 +105,9 @@ func (e *Engine) work(ctx context.Context, c *catalog.Snapshot, view config.View
 	if err != nil {
 		return Result{}, err
 	}
+	for _, in := range inputs {
+		defer in.HoldFrom(in.Version)()
+	}
 	p := &planner{layouts: inputs.layouts(), inline: inline}
 	if err := build(p); err != nil {
 		return Result{}, err

@@ -34,7 +34,7 @@ func (r *trial) start() (err error) {
 	if r.engine != nil {
 		r.engine.Stop()
 	}
-	r.tables = table.NewTables(&r.store)
+	r.tables = table.NewTables(&r.store, table.Keep{})
 	r.engine = pipeline.NewEngine(r.ctx, r.tables, r.options)
 	if r.catalog, err = catalog.Open(r.ctx, &r.store); err != nil {
 		return err

@@ -21,7 +21,7 @@ type cache struct {
 	view    *view
 	plan    *plan
 	inputs  versions
-	version int64 // of the view
+	version int64 // of the view's latest run
 }
 
 // run is one attempt to work out a plan for some versions of its inputs.
@@ -72,17 +72,17 @@ func (r *run) execute(view *table.Table, base *table.State, reason string) (e *t
 	started := time.Now()
 	err = r.attempt(func() (err error) {
 		if reason == "" {
-			if reason, err = r.prepare(base); err != nil {
-				return err
+			if reason, err = r.prepare(base); err == nil && reason == "" {
+				e, err = r.update(view, base)
 			}
-		}
-		if reason == "" {
-			switch e, err = r.update(view, base); {
+			switch {
+			case errors.Is(err, table.ErrTooOld):
+				reason = "the versions of its inputs that it stood at are no longer kept"
 			case errors.Is(err, table.ErrTooManyRemoved):
 				reason = "too many of its rows changed"
 			case errors.Is(err, table.ErrMissingRows):
 				reason = "its files lacked rows that it had to remove"
-			default:
+			case err != nil || reason == "":
 				return err
 			}
 		}
@@ -124,7 +124,7 @@ func (r *run) prepare(base *table.State) (reason string, err error) {
 			return fmt.Sprintf("too many rows of %s were removed", name), nil
 		}
 	}
-	if r.cache != nil && r.cache.version == base.Version && r.cache.plan == r.plan {
+	if r.cache != nil && r.cache.version == base.Ran && r.cache.plan == r.plan {
 		r.from = r.cache.inputs
 		return "", nil
 	}

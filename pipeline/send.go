@@ -48,25 +48,23 @@ func (s sender) catchUp() error {
 		_, err := s.own.Refresh(s.ctx)
 		return err
 	}
-	// The first version is always sent, so that the dataset gets its columns.
-	for version := max(s.sent, s.position()) + 1; version <= head.Version; version++ {
-		e, err := s.own.Entry(s.ctx, version)
+	for e, err := range s.own.Walk(s.ctx, max(s.sent, s.position(), s.own.Floor()), head.Version) {
 		switch {
-		case err != nil:
-		case e.View.Arrivals > 0 || version == 1 && s.appends():
+		case err != nil || e.View == nil:
+		case e.View.Arrivals > 0 || s.position() == 0 && s.appends(): // the first run gives the dataset its columns
 			err = s.append(e)
 		case e.View.Retention && !e.Change.Empty():
-			err = s.mirror(version, true)
+			err = s.mirror(e.Version, true)
 		}
 		if err != nil {
 			return err
 		}
-		s.sent = version
+		s.sent = e.Version
 	}
 	if s.appends() {
 		return nil
 	}
-	if max(head.Changed, head.LaidOut) > s.position() || s.asked && !s.intact(head) {
+	if !head.SameSince(s.position()) || s.asked && !s.intact(head) {
 		return s.mirror(head.Version, false)
 	}
 	return nil
@@ -76,14 +74,11 @@ func (s sender) catchUp() error {
 // one out, or they may have been written in another mode.
 func (s sender) intact(at *table.State) bool {
 	archive := s.send.Update == config.SendArchive
-	batches := slices.DeleteFunc(slices.Clone(s.target.Head().Batches), func(b *table.Batch) bool {
-		return b.Sender != s.name || b.Frozen && archive
-	})
+	batches := s.target.Head().Batches.Where(func(b *table.Batch) bool { return b.Sender == s.name && (!b.Frozen || !archive) })
 	if len(batches) != 1 {
 		return len(batches) == 0 && at.Rows == 0
 	}
-	files, _ := dataset.FilesOf(s.target.Head().Files, batches)
-	return batches[0].State == table.Active && !batches[0].Frozen && (archive || table.CountRows(files) == at.Rows)
+	return batches[0].State == table.Active && batches[0].Mirror && (archive || batches[0].IDs.Count() == at.Rows)
 }
 
 func (s sender) delivery(at *table.State) dataset.Delivery {
@@ -136,7 +131,7 @@ func (s sender) mirror(version int64, freeze bool) error {
 	}
 	d := s.delivery(at)
 	var mirrored, frozen []*table.Batch
-	for _, b := range s.target.Head().Batches {
+	for b := range s.target.Head().Batches.All() {
 		if b.Sender == s.name && b.Frozen && s.send.Update == config.SendArchive {
 			frozen = append(frozen, b)
 		} else if b.Sender == s.name {
@@ -169,21 +164,25 @@ func (s sender) mirror(version int64, freeze bool) error {
 // appended returns the files added since a version, if all that happened is that rows came at the
 // end, so that the one mirrored batch only has to grow.
 func (s sender) appended(since int64, at *table.State, mirrored []*table.Batch) (files []*table.File, err error) {
-	if len(mirrored) != 1 || mirrored[0].State != table.Active || since == 0 || at.Lost > since || at.LaidOut > since {
+	if len(mirrored) != 1 || mirrored[0].State != table.Active || !mirrored[0].Mirror || since == 0 || at.Lost > since || at.LaidOut > since {
 		return nil, nil
 	}
-	entries, err := s.own.Entries(s.ctx, since-1, at.Version)
-	if err != nil || slices.ContainsFunc(entries, func(e *table.Entry) bool { return e.View.Definition != s.definition }) {
+	var before *table.State
+	if since, err = s.own.Since(s.ctx, since); err == nil {
+		before, err = s.own.At(s.ctx, since)
+	}
+	if errors.Is(err, table.ErrTooOld) {
+		return nil, nil
+	} else if err != nil || !s.made(before) {
 		return nil, err
 	}
-	for _, e := range entries[1:] {
-		if e.View.Run.Full {
-			return nil, nil
+	for e, err := range s.own.Walk(s.ctx, since, at.Version) {
+		if err != nil || e.Action == table.ActionRun && e.View.Run.Full {
+			return nil, err
 		}
 		files = append(files, e.Change.Added...)
 	}
-	fresh := table.Names(files)
-	if !table.Follows(files, slices.DeleteFunc(slices.Clone(at.Files), func(f *table.File) bool { return slices.Contains(fresh, f.Name) })) {
+	if !table.Follows(files, before.Files) {
 		return nil, nil
 	}
 	return files, nil

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"maps"
-	"slices"
 
 	"sluice/internal/column"
 	"sluice/internal/table"
@@ -12,17 +11,17 @@ import (
 // did more, as when a type widened or it caught up after a failure, it is what the version has
 // beyond the output that there would be without the arrivals.
 func (s sender) copyAdded(e *table.Entry, at *table.State) ([]*table.File, error) {
-	if e.Version == 1 || !s.made(at) {
-		return s.copy(at.Layout, e.Change.Added, nil)
-	}
-	previous, err := s.own.Entry(s.ctx, e.Version-1)
+	previous, err := s.own.At(s.ctx, e.Version-1)
 	if err != nil {
 		return nil, err
+	}
+	if previous.View == nil || !s.made(at) {
+		return s.copy(at.Layout, e.Change.Added, nil)
 	}
 	root := s.tables[s.inputs[0]]
 	from := max(previous.View.Inputs[root.ID], s.since[root.ID])
 	alone := maps.Clone(previous.View.Inputs)
-	if alone[root.ID]++; !e.View.Run.Full && maps.Equal(alone, e.View.Inputs) {
+	if alone[root.ID]++; e.Action != table.ActionRun || !e.View.Run.Full && maps.Equal(alone, e.View.Inputs) {
 		return s.copy(at.Layout, e.Change.Added, nil)
 	}
 	without, err := s.buildWithoutArrivals(e, from)
@@ -57,7 +56,7 @@ func (s sender) buildWithoutArrivals(e *table.Entry, from int64) (files []*table
 		return nil, err
 	}
 	root := *inputs[name].State
-	root.Files = slices.DeleteFunc(slices.Clone(root.Files), func(f *table.File) bool { return f.IDs[0][0] > earlier.LastRow })
+	root.Files = table.Only(root.Files, table.Ranges{{0, earlier.LastRow}})
 	inputs[name] = pinned{earlier.Table, &root}
 	p, err := s.plan(inputs.layouts())
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"sluice/internal/column"
-	"sluice/internal/dataset"
 	"sluice/internal/table"
 )
 
@@ -55,7 +54,7 @@ func (k *archiveKeys) where(columns column.Schema, in bool) func(column.Frame) c
 // include the keys that the version changed, whose rows from before it are returned as files.
 func (s sender) archive(at *table.State, batches []*table.Batch, freeze bool) (files []*table.File, live func(column.Frame) column.Frame, err error) {
 	frozen, head := s.newKeys(at.Columns), s.target.Head()
-	archived, _ := dataset.FilesOf(slices.Concat(head.Files, head.Parked), batches)
+	archived := table.Only(head.AllFiles(), table.IDsOf(batches))
 	if err := frozen.read(s, s.target.Table, archived); err != nil || !freeze {
 		return nil, frozen.where(at.Columns, false), err
 	}

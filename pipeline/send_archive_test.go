@@ -52,7 +52,7 @@ func (r *archiveRig) ok(err error) {
 }
 
 func (r *archiveRig) start() {
-	r.tables = table.NewTables(r.objects)
+	r.tables = table.NewTables(r.objects, table.Keep{})
 	r.engine = NewEngine(r.t.Context(), r.tables, Options{Memory: 64 << 20, Folder: r.t.TempDir(), Log: zap.NewNop()})
 	r.t.Cleanup(r.engine.Stop)
 	r.ok(r.engine.Configure(r.catalog.Head()))
@@ -86,12 +86,8 @@ func (r *archiveRig) land(day, n int64) {
 
 // expire removes a batch as a retention policy does.
 func (r *archiveRig) expire(id int64) {
-	d := r.dataset("raw")
-	base := d.Head()
-	files, _ := dataset.FilesOf(base.Files, []*table.Batch{base.Batch(id)})
-	r.ok(d.Commit(r.t.Context(), base, &table.Entry{
-		Action: table.ActionRetention, Remove: table.Names(files), Change: table.Change{Removed: files},
-		Dataset: &table.DatasetEntry{Progress: base.Progress, Deleted: []int64{id}},
+	r.ok(r.dataset("raw").Retain(r.t.Context(), func(s *table.State) (dataset.Verdict, error) {
+		return dataset.Verdict{Delete: []*table.Batch{s.Batch(id)}}, nil
 	}))
 }
 

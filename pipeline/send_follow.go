@@ -66,22 +66,25 @@ func (v *view) actsOn(input int, e *table.Entry) bool {
 	if v.appends() {
 		return input == 0 && e.Dataset.Landed != 0
 	}
-	return e.Action == table.ActionRetention
+	return e.Action == table.ActionRetention && !e.Change.Empty()
 }
 
 // pending calls each for the entries that the step has yet to act on, until it returns false.
 func (v *view) pending(ctx context.Context, s *table.State, input int, head pinned, each func(*table.Entry) bool) error {
-	from := v.since[head.ID]
-	if s.View != nil {
-		from = max(from, s.View.Inputs[head.ID])
-	}
-	for version := from + 1; version <= head.Version; version++ {
-		e, err := head.Entry(ctx, version)
+	for e, err := range head.Walk(ctx, max(v.consumed(s, head.ID), head.Floor()), head.Version) {
 		if err != nil || v.actsOn(input, e) && !each(e) {
 			return err
 		}
 	}
 	return nil
+}
+
+// consumed returns the version of an input that the view, standing at s, goes on from.
+func (v *view) consumed(s *table.State, id string) int64 {
+	if s.View == nil {
+		return v.since[id]
+	}
+	return max(v.since[id], s.View.Inputs[id])
 }
 
 // nextStop returns the versions just before and at the next entry to act on, or nil if there is none.
@@ -114,7 +117,7 @@ func (v *view) nextStop(ctx context.Context, s *table.State, heads versions) (be
 func (v *view) owed(ctx context.Context, s *table.State, heads versions) (n int, err error) {
 	for i, name := range v.inputs {
 		err := v.pending(ctx, s, i, heads[name], func(e *table.Entry) bool {
-			if b := heads[name].Batch(e.Dataset.Landed); !v.appends() || b != nil && b.State == table.Active {
+			if b := heads[name].Batch(e.Dataset.Landed); !v.appends() || b != nil && b.Counts() {
 				n++
 			}
 			return true

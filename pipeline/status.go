@@ -66,7 +66,7 @@ func (e *Engine) statusOf(ctx context.Context, s *setup, v *view, head *table.St
 	if err != nil {
 		return status, err
 	}
-	current := ready && v.current(head, inputs)
+	current := ready && (v.current(head, inputs) || v.inline == nil && v.unaffected(head, inputs))
 	switch stopped, unsent := v.stopped.Load(), v.unsent.Load(); {
 	case unsent != nil:
 		status.Status, status.Error = Failed, *unsent

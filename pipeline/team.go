@@ -13,6 +13,11 @@ import (
 func (e *Engine) pass(ctx context.Context, t *team) error {
 	s := e.setup.Load()
 	pins := versions{}
+	release, err := e.hold(ctx, s, t.views...)
+	if err != nil {
+		return err
+	}
+	defer release()
 	// Requests are taken before anything is pinned, so that none is met with older versions.
 	due := make([]bool, len(t.views))
 	for i, v := range t.views {
@@ -38,6 +43,9 @@ func (e *Engine) pass(ctx context.Context, t *team) error {
 		if now := v.stopped.Load(); now != before {
 			if now != nil && now.status == Failed && (before == nil || before.status != Failed) {
 				e.log.Warn("a view failed; see its status for the cause", zap.String("view", v.owner))
+				e.note(v.owner, "failed", "failed; its status gives the cause")
+			} else if now == nil && before.status == Failed {
+				e.note(v.owner, "recovered", "recovered")
 			}
 			e.wakeReaders(v.id)
 		}

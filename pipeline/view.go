@@ -69,7 +69,7 @@ func (in versions) layouts() map[string]table.Layout {
 func (in versions) roots() (map[string]int64, bool) {
 	roots := map[string]int64{}
 	for _, t := range in {
-		own := map[string]int64{t.ID: t.Version}
+		own := map[string]int64{t.ID: max(t.Changed, t.LaidOut)}
 		if t.View != nil {
 			own = t.View.Roots
 		}
@@ -101,6 +101,19 @@ func (v *view) current(s *table.State, inputs versions) bool {
 	return v.made(s) && maps.Equal(s.View.Inputs, inputs.numbers())
 }
 
+// unaffected reports whether s was made by this definition from the rows that the inputs still have.
+func (v *view) unaffected(s *table.State, inputs versions) bool {
+	if !v.made(s) {
+		return false
+	}
+	for _, in := range inputs {
+		if !in.SameSince(s.View.Inputs[in.ID]) {
+			return false
+		}
+	}
+	return true
+}
+
 // stoppedAt reports whether the view has tried these input versions and stopped.
 func (v *view) stoppedAt(inputs versions) bool {
 	s := v.stopped.Load()
@@ -109,11 +122,14 @@ func (v *view) stoppedAt(inputs versions) bool {
 
 // retryable reports whether another try may fix an error, with the same inputs.
 func retryable(ctx context.Context, err error) bool {
-	return ctx.Err() != nil || errors.Is(err, store.ErrUnavailable) || errors.Is(err, table.ErrConflict)
+	return ctx.Err() != nil || errors.Is(err, store.ErrUnavailable) || errors.Is(err, table.ErrConflict) ||
+		errors.Is(err, table.ErrTooOld) || errors.Is(err, table.ErrSwept)
 }
 
 // advance brings the view to the given inputs, or stops it. It returns only retryable errors.
 func (v *view) advance(ctx context.Context, t *table.Table, inputs versions, cause table.Cause) error {
+	t.Writing.Lock()
+	defer t.Writing.Unlock()
 	base := t.Head()
 	if v.current(base, inputs) && !v.full.Load() {
 		v.stopped.Store(nil)
@@ -139,13 +155,32 @@ func (v *view) advance(ctx context.Context, t *table.Table, inputs versions, cau
 	if !agree {
 		return halt(Waiting, "its inputs stand at different versions of a dataset, because a view above it has stopped")
 	}
-	err := v.commit(ctx, t, base, inputs, &table.ViewEntry{Roots: roots, Cause: cause})
+	commit := v.commit
+	if v.unaffected(base, inputs) && !v.full.Load() {
+		commit = v.carryOver
+	}
+	err := commit(ctx, t, base, inputs, &table.ViewEntry{Roots: roots, Cause: cause})
 	if err != nil && !retryable(ctx, err) {
 		return halt(Failed, err.Error())
 	}
 	if err == nil {
 		v.stopped.Store(nil)
 		v.full.Store(false)
+	}
+	return err
+}
+
+// carryOver moves an unaffected view on to newer versions, since the files of the old ones will go.
+func (v *view) carryOver(ctx context.Context, t *table.Table, base *table.State, inputs versions, made *table.ViewEntry) error {
+	same := *base.View
+	same.Inputs, same.Roots, same.Cause = inputs.numbers(), made.Roots, made.Cause
+	e := &table.Entry{Action: table.ActionUpkeep, View: &same}
+	err := t.Commit(ctx, base, e)
+	if c := v.pool.take(v); c != nil {
+		if err == nil && c.version == base.Ran {
+			c.inputs, c.version = inputs, e.Version
+		}
+		v.pool.park(c)
 	}
 	return err
 }
@@ -180,7 +215,11 @@ func (v *view) commit(ctx context.Context, t *table.Table, base *table.State, in
 	}
 	made.Catalog, made.Definition, made.Plan, made.Inputs = v.catalog, v.definition, v.bound.digest, inputs.numbers()
 	made.Run, made.Warnings = r.stats, r.cache.warnings()
-	e.Action, e.View = "run", made
+	if e.Action, e.View = table.ActionRun, made; r.stats.Full {
+		e.Note = "rebuilt, because " + r.stats.Reason
+	} else if !e.Change.Empty() {
+		e.Note = "updated"
+	}
 	if err := t.Commit(ctx, base, e); err != nil {
 		return err
 	}

@@ -53,6 +53,7 @@ func (r remote) demo(ctx context.Context, data, folder string) error {
 	defer stop()
 	toured := make(chan error, 1)
 	settings := config.Settings{Data: data, Listen: "127.0.0.1:0", Apply: filepath.Join(folder, "sluice.yaml")}
+	settings.Grace, settings.KeepChanges = config.DefaultGrace, config.DefaultKeepChanges
 	if err := settings.SetMemory(""); err != nil {
 		return err
 	}

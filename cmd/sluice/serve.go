@@ -51,6 +51,8 @@ func newServeCommand() *cobra.Command {
 	flags.StringVar(&settings.Store, "store", "", "s3://BUCKET/PREFIX; keys come from the AWS_* variables")
 	flags.StringVar(&settings.S3Endpoint, "s3-endpoint", "", "the URL of an S3 service other than AWS")
 	flags.StringVar(&settings.Files, "files", "", "the only folder that local file sources may read; by default that of --apply")
+	flags.DurationVar(&settings.Grace, "grace", config.DefaultGrace, "how long replaced files stay for readers")
+	flags.DurationVar(&settings.KeepChanges, "keep-changes", config.DefaultKeepChanges, "how far back a change feed reaches")
 	flags.StringVar(&memory, "memory", "", "how much memory to stay within, such as 512MB; by default half of the machine's or the container's")
 	return cmd
 }

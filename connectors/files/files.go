@@ -115,6 +115,7 @@ func (s *Source) pull(ctx context.Context, root *os.Root, name string, sole bool
 	if fingerprint == read {
 		return nil, nil
 	}
+	defer s.Dataset.HoldFrom(table.NoVersion)()
 	staged, err := s.Dataset.Stage(ctx, ingest.File{Name: name, Content: file})
 	if err != nil {
 		return nil, err

@@ -7,11 +7,13 @@ import (
 	"crypto/subtle"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"strings"
 
 	"go.uber.org/zap"
 
 	"sluice/internal/service"
+	"sluice/internal/table"
 )
 
 // API answers requests for one service.
@@ -38,6 +40,11 @@ func New(closing context.Context, s *service.Service, log *zap.Logger) *API {
 	for pattern, h := range map[string]handler{
 		"GET /healthz":                                   a.health,
 		"GET /readyz":                                    a.ready,
+		"GET /metrics":                                   newMetrics(),
+		"POST /v1/check":                                 a.check,
+		"GET /v1/history":                                a.history,
+		"GET /v1/tables/{table}/history":                 a.history,
+		"DELETE /v1/tables/{table}":                      a.deleteTable,
 		"POST /v1/apply":                                 a.apply,
 		"GET /v1/definitions":                            a.definitions,
 		"POST /v1/wait":                                  a.wait,
@@ -64,6 +71,11 @@ func New(closing context.Context, s *service.Service, log *zap.Logger) *API {
 		"POST /v1/datasets/{table}/batches/unsuspend":    a.onDataset(changeBatches((*service.Dataset).Unsuspend)),
 		"POST /v1/datasets/{table}/batches/delete":       a.onDataset(changeBatches((*service.Dataset).Delete)),
 
+		"POST /v1/datasets/{table}/retention/run":             a.onDataset(runRetention),
+		"GET /v1/datasets/{table}/automations":                a.onDataset(automations),
+		"POST /v1/datasets/{table}/automations/{kind}/pause":  a.onDataset(pause(true)),
+		"POST /v1/datasets/{table}/automations/{kind}/resume": a.onDataset(pause(false)),
+
 		"PATCH /v1/datasets/{table}/columns":                  a.onDataset(changeColumns),
 		"PUT /v1/datasets/{table}/cells/{row}/{column...}":    a.onDataset(editCell),
 		"DELETE /v1/datasets/{table}/cells/{row}/{column...}": a.onDataset(editCell),
@@ -79,7 +91,7 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	if r.URL.Path != "/healthz" && r.URL.Path != "/readyz" && !a.authorized(r) {
+	if !slices.Contains([]string{"/healthz", "/readyz", "/metrics"}, r.URL.Path) && !a.authorized(r) {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		a.fail(w, r, problem(http.StatusUnauthorized, "send the admin token as Authorization: Bearer TOKEN"))
 		return
@@ -88,7 +100,7 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		a.fail(w, r, a.noRoute(w, r))
 		return
 	}
-	a.mux.ServeHTTP(w, r)
+	a.mux.ServeHTTP(w, r.WithContext(table.WithActor(r.Context(), "admin")))
 }
 
 func (a *API) authorized(r *http.Request) bool {

@@ -7,9 +7,9 @@ import (
 	"math"
 	"net/http"
 	"slices"
-	"sort"
 	"strconv"
 
+	"sluice/config"
 	"sluice/internal/dataset"
 	"sluice/internal/service"
 	"sluice/internal/table"
@@ -57,14 +57,20 @@ func listBatches(w http.ResponseWriter, r *http.Request, d *service.Dataset) err
 	if err != nil {
 		return err
 	}
-	batches := d.Head().Batches
-	if state := r.URL.Query().Get("state"); state != "" {
-		batches = slices.DeleteFunc(slices.Clone(batches), func(b *table.Batch) bool { return b.State != state })
+	state, states := r.URL.Query().Get("state"), []string{table.Active, table.Suspended, table.PendingDelete, table.Pending}
+	if state != "" && !slices.Contains(states, state) {
+		return problem(http.StatusBadRequest, "unknown state %.40q%s", state, config.Hint(state, states))
 	}
-	batches = batches[sort.Search(len(batches), func(i int) bool { return batches[i].ID > after }):]
-	page := describeBatches(batches[:min(len(batches), int(limit))])
-	if len(page.Batches) < len(batches) {
-		page.Next = new(strconv.FormatInt(batches[limit-1].ID, 10))
+	page := describeBatches(nil)
+	for b := range d.Head().Batches.After(after) {
+		if state != "" && b.State != state {
+			continue
+		}
+		if len(page.Batches) == int(limit) {
+			page.Next = new(strconv.FormatInt(page.Batches[limit-1].ID, 10))
+			break
+		}
+		page.Batches = append(page.Batches, describeBatch(b))
 	}
 	return answer(w, http.StatusOK, page)
 }
@@ -140,6 +146,7 @@ func batchRows(w http.ResponseWriter, r *http.Request, d *service.Dataset) error
 
 // original gives back a batch's file or held request, as it came.
 func original(w http.ResponseWriter, r *http.Request, d *service.Dataset) error {
+	defer d.Hold()()
 	b, err := findBatch(r, d.Head())
 	if err != nil {
 		return err
@@ -149,7 +156,7 @@ func original(w http.ResponseWriter, r *http.Request, d *service.Dataset) error 
 		return problem(http.StatusNotFound, "%v", err)
 	}
 	w.Header().Set("Content-Type", "application/octet-stream")
-	if sent, err := io.Copy(w, content); err != nil && sent > 0 {
+	if sent, err := io.Copy(patient(w), content); err != nil && sent > 0 {
 		return brokenAnswer{err}
 	} else if err != nil {
 		return err

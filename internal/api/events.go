@@ -67,12 +67,17 @@ func resumeFrom(r *http.Request, t *service.Table) (int64, error) {
 	if err != nil || version < 0 || version > head {
 		return 0, problem(http.StatusBadRequest, "Last-Event-ID must be %s:VERSION, with a version up to %d", t.Name, head)
 	}
-	return version, nil
+	version, release, err := t.Feed(r.Context(), version)
+	release()
+	return version, tooOld(err, t.Name)
 }
 
 func writeEvents(ctx context.Context, w io.Writer, t *service.Table, after, through int64) error {
-	for version := after + 1; version <= through; version++ {
-		e, err := t.Entry(ctx, version)
+	after, err := t.Since(ctx, after)
+	if err != nil {
+		return err
+	}
+	for e, err := range t.Walk(ctx, after, through) {
 		if err != nil {
 			return err
 		}

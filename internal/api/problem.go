@@ -14,9 +14,11 @@ import (
 
 	"sluice/config"
 	"sluice/internal/bus"
+	"sluice/internal/catalog"
 	"sluice/internal/dataset"
 	"sluice/internal/service"
 	"sluice/internal/store"
+	"sluice/internal/table"
 	"sluice/internal/wire"
 	"sluice/internal/worker"
 	"sluice/pipeline"
@@ -73,11 +75,15 @@ func explain(err error) *wire.Problem {
 		status = http.StatusUnprocessableEntity
 	case is[service.NotFound](err), is[dataset.NoBatchError](err):
 		status = http.StatusNotFound
-	case errors.Is(err, pipeline.ErrNotBuilt):
+	case errors.Is(err, table.ErrDeleted):
+		status = http.StatusNotFound
+	case errors.Is(err, table.ErrTooOld):
+		status = http.StatusGone
+	case errors.Is(err, pipeline.ErrNotBuilt), errors.Is(err, pipeline.ErrBehind), is[*catalog.InUseError](err):
 		status = http.StatusConflict
 	case errors.Is(err, webhook.ErrEncoded):
 		status = http.StatusUnsupportedMediaType
-	case errors.Is(err, store.ErrUnavailable), errors.Is(err, bus.ErrUnavailable), errors.Is(err, bus.ErrFull):
+	case errors.Is(err, store.ErrUnavailable), errors.Is(err, bus.ErrUnavailable), errors.Is(err, bus.ErrFull), errors.Is(err, table.ErrSwept):
 		status = http.StatusServiceUnavailable
 	case errors.Is(err, worker.ErrStopped), errors.Is(err, context.Canceled):
 		return problem(http.StatusServiceUnavailable, "%v", worker.ErrStopped)

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"time"
 
 	"sluice/internal/column"
 	"sluice/internal/service"
@@ -40,7 +41,13 @@ func (a *API) rows(w http.ResponseWriter, r *http.Request) error {
 
 func sendRows(w http.ResponseWriter, r *http.Request, t *table.Table, pick rowFiles) error {
 	name := cmp.Or(r.URL.Query().Get("format"), "json")
-	rows, err := requestedRows(r, t, pick, name == "json")
+	state, after, release, err := readCursor(r, t)
+	defer release()
+	if err != nil {
+		return err
+	}
+	w = patient(w)
+	rows, err := requestedRows(r, rowSource{table: t, state: state, after: after}, pick, name == "json")
 	if err != nil {
 		return err
 	}
@@ -62,7 +69,7 @@ func sendPage(ctx context.Context, w http.ResponseWriter, rows rowSource) error 
 	last, err := rows.each(ctx, out.write)
 	next := "null"
 	if last != nil {
-		rows.table.Pin(rows.state)
+		rows.table.Linger(rows.state)
 		next = strconv.Quote(base64.RawURLEncoding.EncodeToString(append(binary.AppendVarint(nil, rows.state.Version), last...)))
 	}
 	return out.finish(fmt.Appendf(nil, "],\"next\":%s}\n", next), err)
@@ -80,8 +87,7 @@ type rowSource struct {
 	columns column.Schema // the layout's, after the row id if that is asked for
 }
 
-func requestedRows(r *http.Request, t *table.Table, pick rowFiles, paged bool) (s rowSource, err error) {
-	s.table = t
+func requestedRows(r *http.Request, s rowSource, pick rowFiles, paged bool) (_ rowSource, err error) {
 	s.limit, err = number(r, "limit", math.MaxInt64, 1, math.MaxInt64)
 	if paged {
 		s.limit, err = number(r, "limit", defaultPage, 1, largestPage)
@@ -90,9 +96,6 @@ func requestedRows(r *http.Request, t *table.Table, pick rowFiles, paged bool) (
 		return s, err
 	}
 	if s.withIDs, err = flag(r, "ids"); err != nil {
-		return s, err
-	}
-	if s.state, s.after, err = readCursor(r, t); err != nil {
 		return s, err
 	}
 	s.layout, s.files, err = pick(s.state)
@@ -126,17 +129,36 @@ func (s rowSource) each(ctx context.Context, do func(column.Frame) error) (last 
 	}
 }
 
-// readCursor returns the version to read, and the key after which to go on.
-func readCursor(r *http.Request, t *table.Table) (*table.State, []byte, error) {
+var errBadCursor = problem(http.StatusBadRequest, "the cursor is not one that this call gave; start again without it")
+
+// readCursor returns the version to read, which stays until release is called, and the key after which to go on.
+func readCursor(r *http.Request, t *table.Table) (_ *table.State, after []byte, release func(), _ error) {
 	text := r.URL.Query().Get("cursor")
 	if text == "" {
-		return t.Head(), nil, nil
+		release = t.Hold()
+		return t.Head(), nil, release, nil
 	}
 	cursor, err := base64.RawURLEncoding.DecodeString(text)
 	version, n := binary.Varint(cursor)
 	if err != nil || n <= 0 || version < 1 || version > t.Head().Version {
-		return nil, nil, problem(http.StatusBadRequest, "the cursor is not one that this table gave; start again without it")
+		return nil, nil, func() {}, errBadCursor
 	}
-	s, err := t.At(r.Context(), version)
-	return s, cursor[n:], err
+	release = t.HoldFrom(version)
+	s, err := t.Whole(r.Context(), version)
+	if errors.Is(err, table.ErrTooOld) {
+		err = problem(http.StatusGone, "the cursor has expired: the next page must be asked for within --grace; start again without it")
+	}
+	return s, cursor[n:], release, err
+}
+
+// patientWriter gives up on a client that stops reading, since its download holds erasing back.
+type patientWriter struct{ http.ResponseWriter }
+
+func patient(w http.ResponseWriter) http.ResponseWriter { return patientWriter{w} }
+
+func (w patientWriter) Write(data []byte) (int, error) {
+	connection := http.NewResponseController(w.ResponseWriter)
+	_ = connection.SetWriteDeadline(time.Now().Add(ReadTimeout))
+	defer func() { _ = connection.SetWriteDeadline(time.Time{}) }()
+	return w.ResponseWriter.Write(data)
 }

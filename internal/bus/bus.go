@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -30,6 +31,8 @@ type Options struct {
 	Listen string      // embedded: host:port for subscribers; empty means no socket
 	Token  string      // embedded: the NATS token that subscribers must give
 	Log    *zap.Logger // nil means silence
+	// EventAge is how long events stay. An outside server's stream keeps the age that it has.
+	EventAge time.Duration
 }
 
 // Bus is safe for concurrent use.
@@ -39,6 +42,7 @@ type Bus struct {
 	conn     *nats.Conn
 	js       jetstream.JetStream
 	inbox    atomic.Pointer[inbox]
+	eventAge time.Duration
 
 	// Message ids are idPrefix and a count, so no two processes share one.
 	idPrefix string
@@ -47,7 +51,7 @@ type Bus struct {
 
 // Open starts or connects to JetStream, and creates the streams that are missing.
 func Open(ctx context.Context, opts Options) (*Bus, error) {
-	b := &Bus{log: opts.Log, idPrefix: nuid.Next()}
+	b := &Bus{log: opts.Log, idPrefix: nuid.Next(), eventAge: max(opts.EventAge, leastEventAge)}
 	if b.log == nil {
 		b.log = zap.NewNop()
 	}

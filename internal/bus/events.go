@@ -15,19 +15,25 @@ const (
 	eventsPrefix = "sluice.events."
 )
 
-func eventsConfig() jetstream.StreamConfig {
+// leastEventAge leaves a subscriber time to reconnect, however briefly changes are kept.
+const leastEventAge = 5 * time.Minute
+
+func (b *Bus) eventsConfig() jetstream.StreamConfig {
 	return jetstream.StreamConfig{
 		Name:        eventsStream,
 		Description: "What happened to Sluice's tables, as CloudEvents",
 		Subjects:    []string{eventsPrefix + ">"},
 		Storage:     jetstream.FileStorage,
-		MaxAge:      7 * 24 * time.Hour,
+		MaxAge:      b.eventAge,
 		AllowDirect: true,
 	}
 }
 
 func (b *Bus) ensureEvents(ctx context.Context) error {
-	_, err := b.ensureStream(ctx, eventsStream, eventsConfig)
+	info, err := b.ensureStream(ctx, eventsStream, b.eventsConfig)
+	if err == nil && b.embedded != nil && info.Config.MaxAge != b.eventAge {
+		_, err = b.js.UpdateStream(ctx, b.eventsConfig())
+	}
 	return err
 }
 

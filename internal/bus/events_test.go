@@ -2,7 +2,6 @@ package bus
 
 import (
 	"testing"
-	"time"
 )
 
 func TestAnnounce(t *testing.T) {
@@ -12,7 +11,7 @@ func TestAnnounce(t *testing.T) {
 				check(t, b.Announce(t.Context(), "sales", "updated", id, []byte(`"`+id+`"`)))
 			}
 			stream := must(b.js.Stream(t.Context(), "SLUICE_EVENTS"))(t)
-			if info := stream.CachedInfo(); info.State.Msgs != 2 || info.Config.MaxAge != 7*24*time.Hour {
+			if info := stream.CachedInfo(); info.State.Msgs != 2 || info.Config.MaxAge != leastEventAge {
 				t.Fatalf("%d events, kept for %v", info.State.Msgs, info.Config.MaxAge)
 			}
 			msg := must(stream.GetMsg(t.Context(), 2))(t)

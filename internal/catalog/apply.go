@@ -12,6 +12,7 @@ import (
 
 	"sluice/config"
 	"sluice/internal/store"
+	"sluice/internal/table"
 	"sluice/internal/wire"
 )
 
@@ -32,11 +33,21 @@ type Validator func(context.Context, *Proposal) (warnings []string, err error)
 
 // Apply replaces the objects that a document names, all or none, and leaves the rest alone.
 func (c *Catalog) Apply(ctx context.Context, document config.Definitions, dryRun bool, validators ...Validator) (wire.Applied, error) {
+	return c.Edit(ctx, func(*Snapshot) (config.Definitions, error) { return document, nil }, dryRun, validators...)
+}
+
+// Edit is Apply for a document that is made from the definitions which it changes.
+func (c *Catalog) Edit(ctx context.Context, edit func(*Snapshot) (config.Definitions, error), dryRun bool, validators ...Validator) (wire.Applied, error) {
 	for {
 		if err := c.Refresh(ctx); err != nil {
 			return wire.Applied{}, err
 		}
-		p, err := Propose(c.Head(), document)
+		before := c.Head()
+		document, err := edit(before)
+		if err != nil {
+			return wire.Applied{}, err
+		}
+		p, err := Propose(before, document)
 		if err != nil {
 			return wire.Applied{}, err
 		}
@@ -51,7 +62,7 @@ func (c *Catalog) Apply(ctx context.Context, document config.Definitions, dryRun
 		if dryRun || len(p.Changes) == 0 {
 			return applied, nil
 		}
-		if err := c.commit(ctx, p.After); !errors.Is(err, store.ErrExists) {
+		if err := c.commit(ctx, before, p.After); !errors.Is(err, store.ErrExists) {
 			return applied, err
 		}
 	}
@@ -60,7 +71,7 @@ func (c *Catalog) Apply(ctx context.Context, document config.Definitions, dryRun
 // Propose returns what applying a document to a snapshot would give.
 func Propose(before *Snapshot, document config.Definitions) (*Proposal, error) {
 	document = withSendTargets(before, document)
-	after := &Snapshot{Version: before.Version + 1, Tables: map[string]Identity{}}
+	after := &Snapshot{Version: before.Version + 1, Tables: map[string]Identity{}, Retired: map[string]int64{}}
 	p := &Proposal{Before: before, After: after, Changes: []wire.Change{}}
 	after.Definitions = config.Definitions{
 		Connections: overlay(p, KindConnection, before.Definitions.Connections, document.Connections),
@@ -68,6 +79,7 @@ func Propose(before *Snapshot, document config.Definitions) (*Proposal, error) {
 		Views:       overlay(p, KindView, before.Definitions.Views, document.Views),
 	}
 	maps.Copy(after.Tables, before.Tables)
+	maps.Copy(after.Retired, before.Retired)
 	var problems config.Errors
 	for _, change := range p.Changes {
 		name, line := change.Name, document.Datasets[change.Name].Line
@@ -82,6 +94,10 @@ func Propose(before *Snapshot, document config.Definitions) (*Proposal, error) {
 		identity := after.Tables[name]
 		if identity.ID == "" {
 			identity.ID = NewID(name)
+		}
+		if version, retired := after.Retired[name]; retired {
+			identity.ID = table.Succeeding(identity.ID, version)
+			delete(after.Retired, name)
 		}
 		if document.Datasets[name].Webhook != nil && identity.HookKey == "" {
 			identity.HookKey = randomText(26)

@@ -34,6 +34,9 @@ type Snapshot struct {
 	Definitions config.Definitions  `json:"definitions"`
 	Tables      map[string]Identity `json:"tables"`
 	Sends       map[string]Send     `json:"sends,omitempty"`
+	// Retired has the last version of each deleted table, by name: a new one goes on from there.
+	Retired map[string]int64 `json:"retired,omitempty"`
+	Removed []Removal        `json:"removed,omitempty"`
 }
 
 // Send is the hidden table that holds what one send_to step sends.
@@ -63,11 +66,27 @@ func (s *Snapshot) Kind(name string) string {
 // Names returns the names of all tables, sorted.
 func (s *Snapshot) Names() []string { return slices.Sorted(maps.Keys(s.Tables)) }
 
+// ComesFrom reports whether a view reads a table, directly or through other views.
+func (s *Snapshot) ComesFrom(view, name string) bool {
+	seen := map[string]bool{}
+	for open := []string{view}; len(open) > 0; open = open[1:] {
+		if v, ok := s.Definitions.Views[open[0]]; ok {
+			for _, in := range v.Inputs() {
+				if !seen[in.Value] {
+					seen[in.Value], open = true, append(open, in.Value)
+				}
+			}
+		}
+	}
+	return seen[name]
+}
+
 // Catalog is the log of definitions.
 type Catalog struct {
-	store store.Store
-	head  atomic.Pointer[Snapshot]
-	mu    sync.Mutex
+	store  store.Store
+	head   atomic.Pointer[Snapshot]
+	mu     sync.Mutex
+	erased sync.Map // ids of removed tables
 }
 
 const folder = "catalog/"
@@ -125,8 +144,9 @@ func (c *Catalog) advance(s *Snapshot) {
 	}
 }
 
-func (c *Catalog) commit(ctx context.Context, s *Snapshot) error {
+func (c *Catalog) commit(ctx context.Context, before, s *Snapshot) error {
 	s.Time, s.Nonce = time.Now().UTC(), rand.Text()
+	s.Removed = c.removals(before, s)
 	data, err := json.Marshal(s)
 	if err != nil {
 		return err

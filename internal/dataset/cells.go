@@ -40,10 +40,12 @@ func (d *Dataset) EditCell(ctx context.Context, row int64, name string, value js
 		var given column.Cells
 		switch {
 		case value != nil:
+			c.Note = fmt.Sprintf("edited column %q of row %d", field.Name, row)
 			if given = cellFromJSON(value); !edited {
 				c.Dataset.Edited = []table.Edit{{Cell: cell, Original: textOf(current)}}
 			}
 		case edited:
+			c.Note = fmt.Sprintf("restored column %q of row %d", field.Name, row)
 			given, c.Dataset.Restored = cellFromText(original), []table.Cell{cell}
 		default:
 			c.table.Discard(ctx, table.Missing(slices.Concat(c.live, c.gone), c.base.Files))
@@ -79,10 +81,7 @@ func (c *draft) editable(name string, definition config.Dataset) (int, error) {
 
 // takeRow takes a live row out of the draft and returns it. An edit can be undone in a beaten row too.
 func (c *draft) takeRow(ctx context.Context, row int64, orBeaten bool) (frame column.Frame, live bool, err error) {
-	ids := idSet{}
-	if row > 0 {
-		ids.toggle(row)
-	}
+	ids := table.Ranges{{row, row}}
 	c.gone, c.live, err = c.split(ctx, c.live, ids)
 	if live = len(c.gone) > 0; live {
 		c.removeLive(c.gone)
@@ -160,9 +159,9 @@ func textOf(v *column.Vector) *string {
 
 // editedIn returns the edited cells of batches.
 func editedIn(s *table.State, batches []*table.Batch) (cells []table.Cell) {
-	batchOf := batchFinder(batches)
+	ids := table.IDsOf(batches)
 	for cell := range s.Edits {
-		if batchOf(cell.Row) != nil {
+		if ids.Has(cell.Row) {
 			cells = append(cells, cell)
 		}
 	}

@@ -85,6 +85,7 @@ func (c *draft) admit(ctx context.Context, columns column.Schema, incoming []*ta
 	if len(layout.Columns) > MaxColumns {
 		return nil, ErrTooManyColumns
 	}
+	c.spend(incoming)
 	var kept, admitted []*table.File
 	err := fit(layout, func() (err error) {
 		if admitted, err = c.retype(ctx, incoming, columns); err == nil {
@@ -107,7 +108,9 @@ func (c *draft) retype(ctx context.Context, files []*table.File, columns column.
 		return !ok || c.Layout.Columns[at].Name != f.Name || c.Layout.Columns[at].Type != f.Type
 	}
 	if slices.ContainsFunc(columns, differs) {
-		return c.table.Retype(ctx, files, *c.Layout)
+		retyped, err := c.table.Retype(ctx, files, *c.Layout)
+		c.spend(retyped)
+		return retyped, err
 	}
 	return files, nil
 }

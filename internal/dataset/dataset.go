@@ -44,11 +44,15 @@ func lasting(err error) bool {
 func (d *Dataset) commit(ctx context.Context, action string, build func(*draft) error) error {
 	d.Writing.Lock()
 	defer d.Writing.Unlock()
+	defer d.Hold()()
 	for {
 		c := newDraft(d.Table, action)
 		err := build(c)
 		if err == nil {
 			err = c.finish(ctx)
+		}
+		if errors.Is(err, table.ErrTooOld) && d.Head().Version > c.base.Version {
+			continue // another process has moved on, and erased a file
 		}
 		if err != nil && ctx.Err() == nil && lasting(err) {
 			// Such as a damaged file that a wider type would rewrite. It must not block what comes next.

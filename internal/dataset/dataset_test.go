@@ -37,7 +37,7 @@ func TestMergeInPassesOfFilesStagedBeforeARename(t *testing.T) {
 	defer func(keys int64) { passKeys = keys }(passKeys)
 	passKeys = 50
 	ctx := t.Context()
-	d := New(must(table.NewTables(&storetest.Memory{}).Get(ctx, "d")))
+	d := New(must(table.NewTables(&storetest.Memory{}, table.Keep{}).Get(ctx, "d")))
 	definition := config.Dataset{Update: config.UpdateMerge, PrimaryKey: []config.Text{{Value: "id"}}}
 	columns := column.Schema{{Name: "id", Type: column.Of(column.Integer)}}
 	var want []int64
@@ -64,7 +64,7 @@ func TestMergeInPassesOfFilesStagedBeforeARename(t *testing.T) {
 	if !slices.Equal(got, want) || !slices.Equal(head.Columns.Names(), []string{"key"}) {
 		t.Errorf("got %v under %v, want %v", got, head.Columns, want)
 	}
-	for _, f := range slices.Concat(head.Files, head.Parked) {
+	for _, f := range head.AllFiles() {
 		if len(f.IDs) != 1 {
 			t.Errorf("the log lists %d ranges for a file", len(f.IDs))
 		}

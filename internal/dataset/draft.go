@@ -32,26 +32,33 @@ func newDraft(t *table.Table, action string) *draft {
 	progress.Inbox, progress.Sent = map[string]uint64{}, map[string]int64{}
 	maps.Copy(progress.Inbox, base.Inbox)
 	maps.Copy(progress.Sent, base.Sent)
-	c := &draft{table: t, base: base, live: slices.Clip(base.Files)}
+	c := &draft{table: t, base: base, live: slices.Clip(base.Files), beaten: slices.Clip(base.Beaten), suspended: slices.Clip(base.Suspended)}
 	c.Entry = &table.Entry{Action: action, Layout: &layout, Dataset: &table.DatasetEntry{Progress: progress}}
-	c.suspended, c.beaten = splitParked(base)
 	return c
 }
 
-func splitParked(s *table.State) (suspended, beaten []*table.File) {
-	if len(s.Parked) == 0 {
-		return nil, nil
-	}
-	return FilesOf(s.Parked, slices.DeleteFunc(slices.Clone(s.Batches), func(b *table.Batch) bool { return b.State != table.Suspended }))
+// spend notes files that the draft was given or has written. Those that it does not keep are erased.
+func (c *draft) spend(files []*table.File) { c.Dropped = append(c.Dropped, table.Names(files)...) }
+
+// split parts files into the rows with the given ids and the rest.
+func (c *draft) split(ctx context.Context, files []*table.File, ids table.IDSet) (picked, rest []*table.File, err error) {
+	picked, rest, err = c.table.Split(ctx, files, ids)
+	c.spend(table.Missing(slices.Concat(picked, rest), files))
+	return picked, rest, err
 }
 
 // takeOut removes the live and beaten rows of batches, and returns the files that hold them.
-func (c *draft) takeOut(batches []*table.Batch) []*table.File {
-	var live, beaten []*table.File
-	live, c.live = FilesOf(c.live, batches)
-	beaten, c.beaten = FilesOf(c.beaten, batches)
+func (c *draft) takeOut(ctx context.Context, batches []*table.Batch) ([]*table.File, error) {
+	live, beaten, err := c.takeRows(ctx, table.IDsOf(batches))
 	c.Change.Removed, c.gone = append(c.Change.Removed, live...), slices.Concat(c.gone, live, beaten)
-	return slices.Concat(live, beaten)
+	return slices.Concat(live, beaten), err
+}
+
+func (c *draft) takeRows(ctx context.Context, ids table.Ranges) (live, beaten []*table.File, err error) {
+	if live, c.live, err = c.split(ctx, c.live, ids); err == nil {
+		beaten, c.beaten, err = c.split(ctx, c.beaten, ids)
+	}
+	return live, beaten, err
 }
 
 // removeLive notes that some rows stop being live, given files of them that have the draft's types.
@@ -65,9 +72,9 @@ func (c *draft) finish(ctx context.Context) error {
 	if err := c.merge(ctx); err != nil {
 		return err
 	}
-	live, parked := slices.Concat(c.live, c.fresh), slices.Concat(c.suspended, c.beaten)
-	c.Add, c.Remove = table.Missing(live, c.base.Files), table.Names(table.Missing(c.base.Files, live))
-	c.Dataset.Park, c.Dataset.Unpark = table.Missing(parked, c.base.Parked), table.Names(table.Missing(c.base.Parked, parked))
+	live := slices.Concat(c.live, c.fresh)
+	c.Moves = table.MovesBetween(c.base.Files, live)
+	c.Dataset.Beaten, c.Dataset.Suspended = table.MovesBetween(c.base.Beaten, c.beaten), table.MovesBetween(c.base.Suspended, c.suspended)
 	if c.Change.Added = c.fresh; c.whole || !c.Layout.LooksLike(c.base.Layout) {
 		c.Change = table.Change{Removed: c.base.Files, Added: live}
 	}

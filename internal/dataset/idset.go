@@ -1,5 +1,12 @@
 package dataset
 
+import (
+	"maps"
+	"slices"
+
+	"sluice/internal/table"
+)
+
 // idSet is a set of row ids: a bit for each, in pages that exist only where some id has been.
 type idSet map[int64]*[pageIDs / 64]uint64
 
@@ -15,24 +22,38 @@ func (s idSet) toggle(id int64) {
 	page[id%pageIDs/64] ^= 1 << (id % 64)
 }
 
-func (s idSet) has(id int64) bool {
+// Has reports whether an id is in the set.
+func (s idSet) Has(id int64) bool {
 	page := s[id/pageIDs]
 	return page != nil && page[id%pageIDs/64]>>(id%64)&1 == 1
 }
 
-// within reports whether the set has an id from first to last.
-func (s idSet) within(first, last int64) bool {
+// Within reports whether the set has an id from first to last.
+func (s idSet) Within(first, last int64) bool {
 	for id := first; id <= last; {
 		switch page := s[id/pageIDs]; {
 		case page == nil:
 			id += pageIDs - id%pageIDs
 		case page[id%pageIDs/64] == 0:
 			id += 64 - id%64
-		case s.has(id):
+		case s.Has(id):
 			return true
 		default:
 			id++
 		}
 	}
 	return false
+}
+
+func (s idSet) ranges() (ids table.Ranges) {
+	for _, page := range slices.Sorted(maps.Keys(s)) {
+		for id := page * pageIDs; id < (page+1)*pageIDs; id++ {
+			if last := len(ids) - 1; s.Has(id) && last >= 0 && ids[last][1]+1 == id {
+				ids[last][1] = id
+			} else if s.Has(id) {
+				ids = append(ids, [2]int64{id, id})
+			}
+		}
+	}
+	return ids
 }

@@ -63,10 +63,25 @@ func infoAt(layout table.Layout, name string) int {
 }
 
 // describe fills the batch-info columns among the sources of a layout's columns.
-func describe(sources []table.Source, layout table.Layout, b *table.Batch) {
+func describe(sources []table.Source, layout table.Layout, batchOf func(id int64) *table.Batch) {
 	for _, info := range infoColumns {
-		if at := infoAt(layout, info.name); at >= 0 {
-			sources[at].Value, _ = oneCell([]byte(info.text(b)), column.Loose).Infer(sources[at].Type)
+		at := infoAt(layout, info.name)
+		if at < 0 {
+			continue
+		}
+		sources[at].Value = func(ids []int64) *column.Vector {
+			values, rows := column.Cells{Declared: true}, make([]int32, len(ids))
+			var last *table.Batch
+			for i, id := range ids {
+				if b := batchOf(id); b != last {
+					start := len(values.Data)
+					last, values.Data = b, append(values.Data, info.text(b)...)
+					values.Cells = append(values.Cells, column.NewCell(start, len(values.Data), column.Loose))
+				}
+				rows[i] = int32(len(values.Cells) - 1)
+			}
+			v, _ := values.Infer(sources[at].Type)
+			return v.Take(rows)
 		}
 	}
 }
@@ -76,11 +91,13 @@ func (c *draft) stamp(ctx context.Context, b *table.Batch, files []*table.File) 
 	if len(c.Layout.Info) == 0 {
 		return files, nil
 	}
-	return c.table.Rewrite(ctx, files, func(_ *table.File, has column.Schema) []table.Source {
+	stamped, err := c.table.Rewrite(ctx, files, func(has column.Schema) []table.Source {
 		sources := table.Sources(c.Layout.Columns, has)
-		describe(sources, *c.Layout, b)
+		describe(sources, *c.Layout, func(int64) *table.Batch { return b })
 		return sources
 	})
+	c.spend(stamped)
+	return stamped, err
 }
 
 // recount stamps the earlier rows of a batch that has grown again, if they show its row count.
@@ -88,13 +105,15 @@ func (c *draft) recount(ctx context.Context, b *table.Batch) error {
 	if infoAt(*c.Layout, rowCountColumn) < 0 {
 		return nil
 	}
-	live, otherLive := FilesOf(c.live, []*table.Batch{b})
-	beaten, otherBeaten := FilesOf(c.beaten, []*table.Batch{b})
+	live, beaten, err := c.takeRows(ctx, b.IDs)
+	if err != nil {
+		return err
+	}
 	stamped, err := c.stamp(ctx, b, slices.Concat(live, beaten))
 	if err != nil {
 		return err
 	}
 	c.removeLive(live)
-	c.live, c.fresh, c.beaten = otherLive, append(c.fresh, stamped[:len(live)]...), append(otherBeaten, stamped[len(live):]...)
+	c.fresh, c.beaten = append(c.fresh, stamped[:len(live)]...), append(c.beaten, stamped[len(live):]...)
 	return nil
 }

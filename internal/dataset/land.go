@@ -28,6 +28,7 @@ type Staged struct {
 	Columns  column.Schema `json:"columns"`
 	Files    []*table.File `json:"files"`
 	Warnings []string      `json:"warnings,omitempty"`
+	By       string        `json:"by,omitempty"`
 	// Fingerprint is set for a source's file, whose path is Name. The same one lands only once,
 	// and another replaces its batch.
 	Fingerprint string `json:"fingerprint,omitempty"`
@@ -46,7 +47,9 @@ type Arrival struct {
 	Stream  string
 	After   uint64 // the position that the messages were read from
 	Through uint64
-	Date    time.Time
+	Date    time.Time // of the first message
+	Last    time.Time // of the last
+	By      string
 	Rows    *Staged        // may be nil
 	Held    []*table.Batch // without ids
 	Replace bool
@@ -61,7 +64,7 @@ var ErrMoved = errors.New("the dataset's position has moved")
 
 // Land commits an arrival together with the inbox position, so that it lands exactly once.
 func (d *Dataset) Land(ctx context.Context, a Arrival) error {
-	return d.commit(ctx, "arrival", func(c *draft) error {
+	return d.commit(ctx, table.ActionArrival, func(c *draft) error {
 		if c.base.Inbox[a.Stream] != a.After {
 			return ErrMoved
 		}
@@ -73,11 +76,34 @@ func (d *Dataset) Land(ctx context.Context, a Arrival) error {
 		}
 		for _, held := range a.Held {
 			b := c.newBatch(*held)
-			b.State = table.Pending
+			b.State, b.Held.Stream = table.Pending, a.Stream
 			c.Dataset.Batches = append(c.Dataset.Batches, b)
 		}
+		c.noteArrival(a)
 		return nil
 	})
+}
+
+func (c *draft) noteArrival(a Arrival) {
+	if len(c.Dataset.Batches) == 0 {
+		return
+	}
+	first := c.Dataset.Batches[0]
+	switch c.By = a.By; {
+	case first.Source == FromWebhook && c.Dataset.Landed == 0:
+		c.Note = "requests were held"
+	case first.Source == FromWebhook && len(a.Held) > 0:
+		c.Note = "requests landed, and some were held"
+	case first.Source == FromWebhook:
+		c.Note = "requests landed"
+	case first.State == table.Pending:
+		c.Note = named(c.Dataset.Batches) + " was held"
+	default:
+		c.Note = named(c.Dataset.Batches) + " landed"
+	}
+	if len(c.Dataset.Deleted) > 0 {
+		c.Note += ", replacing earlier rows"
+	}
 }
 
 func (c *draft) land(ctx context.Context, a Arrival) error {
@@ -89,14 +115,19 @@ func (c *draft) land(ctx context.Context, a Arrival) error {
 		c.arriveUnder(a.Definition, a.Replace)
 	}
 	if open := OpenBatch(c.base, a.Date, a.Window); open != nil && rows.Source == FromWebhook && !a.Replace && rows.Held == nil {
-		return c.arrive(ctx, new(*open), rows, false)
+		grown := *open
+		grown.Grown = a.Last
+		return c.arrive(ctx, &grown, rows, false)
 	}
 	b := c.newBatch(table.Batch{Name: rows.Name, Date: a.Date, Source: rows.Source, State: table.Active, Reading: rows.Reading, Original: rows.Original})
+	if a.Last.After(a.Date) {
+		b.Grown = a.Last
+	}
 	if rows.Held == nil {
 		return c.arrive(ctx, b, rows, a.Replace)
 	}
 	b.State, b.Held, b.Warnings = table.Pending, new(*rows.Held), rows.Warnings
-	b.Held.Seq = a.Through
+	b.Held.Stream, b.Held.Seq = a.Stream, a.Through
 	c.Dataset.Batches = append(c.Dataset.Batches, b)
 	return nil
 }
@@ -104,9 +135,12 @@ func (c *draft) land(ctx context.Context, a Arrival) error {
 // arrive gives a batch rows. They replace all others, or those of an earlier copy of a source's file.
 func (c *draft) arrive(ctx context.Context, b *table.Batch, rows *Staged, replace bool) error {
 	if replace || b.Source == FromFile {
-		c.delete(slices.DeleteFunc(slices.Clone(c.base.Batches), func(old *table.Batch) bool {
-			return old.State == table.Pending || !replace && (old.Source != FromFile || old.Name != b.Name)
+		err := c.delete(ctx, c.base.Batches.Where(func(old *table.Batch) bool {
+			return old.State != table.Pending && (replace || old.Source == FromFile && old.Name == b.Name)
 		}))
+		if err != nil {
+			return err
+		}
 	}
 	expected := Expected(*c.Layout, replace)
 	for i, s := range table.Sources(expected.Columns, rows.Columns) {
@@ -159,7 +193,7 @@ func (c *draft) newBatch(b table.Batch) *table.Batch {
 
 // OpenBatch returns the batch that a webhook request of that time joins, or nil.
 func OpenBatch(s *table.State, at time.Time, window time.Duration) *table.Batch {
-	for _, b := range slices.Backward(s.Batches) {
+	for b := range s.Batches.Backward() {
 		if b.State == table.Pending {
 			continue
 		}

@@ -115,10 +115,3 @@ func (c *draft) merge(ctx context.Context) error {
 	c.beaten, c.fresh = slices.Concat(c.beaten, moved[0], moved[1]), append(c.fresh, moved[2]...)
 	return nil
 }
-
-// split parts files into the rows with the given ids and the rest.
-func (c *draft) split(ctx context.Context, files []*table.File, ids idSet) (picked, rest []*table.File, err error) {
-	touched := slices.DeleteFunc(slices.Clone(files), func(f *table.File) bool { return !ids.within(f.Span()) })
-	picked, rest, err = c.table.Split(ctx, touched, *c.Layout, ids.has)
-	return picked, append(table.Missing(files, touched), rest...), err
-}

@@ -1,7 +1,9 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -38,14 +40,34 @@ type Outcome struct {
 	Batch   *table.Batch // as that version left it; nil if the request brought nothing new
 }
 
-// Outcome finds the entry that consumed a request.
+// Outcome finds the entry that consumed a request. Once that has been trimmed, it gives a later
+// version, and a batch only if the request is still held.
 func (d *Dataset) Outcome(ctx context.Context, r Receipt) (Outcome, error) {
 	head := d.Head()
 	if head.Inbox[r.Stream] < r.Seq {
 		return Outcome{}, nil
 	}
+	outcome, err := d.search(ctx, r, head)
+	if !errors.Is(err, table.ErrTooOld) {
+		return outcome, err
+	}
+	for _, b := range head.Batches.Waiting(table.Pending) {
+		if r.holds(b) {
+			return Outcome{d.Floor(), b}, nil
+		}
+	}
+	return Outcome{Version: d.Floor()}, nil
+}
+
+func (r Receipt) holds(b *table.Batch) bool {
+	return b.Held != nil && b.Held.Stream == r.Stream && b.Held.Seq == r.Seq && b.Held.Index == r.Index
+}
+
+// search gives table.ErrTooOld if the entry has been trimmed.
+func (d *Dataset) search(ctx context.Context, r Receipt, head *table.State) (Outcome, error) {
 	// Most receipts are recent: step back from the head in growing strides, then halve.
-	before, consumed := int64(0), head.Version
+	floor := d.Floor()
+	before, consumed := floor, head.Version
 	for stride := int64(1); consumed-before > 1; stride = min(2*stride, head.Version) {
 		probe := max(consumed-stride, (before+consumed)/2)
 		e, err := d.Entry(ctx, probe)
@@ -58,13 +80,18 @@ func (d *Dataset) Outcome(ctx context.Context, r Receipt) (Outcome, error) {
 			before = probe
 		}
 	}
+	if before == floor {
+		if s, err := d.At(ctx, floor); err != nil || s.Inbox[r.Stream] >= r.Seq {
+			return Outcome{}, cmp.Or(err, table.ErrTooOld)
+		}
+	}
 	e, err := d.Entry(ctx, consumed)
 	if err != nil {
 		return Outcome{}, err
 	}
 	outcome := Outcome{Version: consumed}
 	for _, b := range e.Dataset.Batches {
-		if b.Held != nil && b.Held.Seq == r.Seq && b.Held.Index == r.Index {
+		if r.holds(b) {
 			return Outcome{consumed, b}, nil
 		}
 		if b.ID == e.Dataset.Landed {

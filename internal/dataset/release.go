@@ -19,6 +19,7 @@ func (d *Dataset) Release(ctx context.Context, id int64, rows *Staged, mapping m
 			return Refuse("batch %d is not held", id)
 		}
 		b.State, b.Held, b.Warnings, b.Reading = table.Active, nil, nil, rows.Reading
+		c.Note = "released " + named(batches)
 		replace := definition != nil && definition.UpdateMethod() == config.UpdateReplace
 		c.arriveUnder(definition, replace)
 		if err := c.arrive(ctx, b, rows, replace); err != nil {
@@ -66,8 +67,11 @@ func (d *Dataset) Reread(ctx context.Context, rows map[int64]*Staged, _ *config.
 			}
 			columns, staged = append(columns, rows[b.ID].Columns...), append(staged, rows[b.ID].Files...)
 		}
-		c.takeOut(batches)
-		if !slices.ContainsFunc(c.base.Batches, func(b *table.Batch) bool { return len(b.IDs) > 0 && rows[b.ID] == nil }) {
+		c.Note = "read " + named(batches) + " again"
+		if _, err := c.takeOut(ctx, batches); err != nil {
+			return err
+		}
+		if c.base.Batches.Where(func(b *table.Batch) bool { return len(b.IDs) > 0 && rows[b.ID] == nil }) == nil {
 			*c.Layout = Afresh(*c.Layout)
 		}
 		files, err := c.admit(ctx, columns, staged)

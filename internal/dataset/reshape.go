@@ -1,8 +1,11 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"sluice/internal/column"
 	"sluice/internal/table"
@@ -71,11 +74,10 @@ func (c *slot) settle(ctx context.Context, t *table.Table, s *table.State) error
 	if c.old.Name == "" || c.Type == c.old.Type {
 		return nil
 	}
-	_, beaten := splitParked(s)
 	sel := table.Selection{NoKey: true}
 	sel.Columns, sel.Declared = column.Schema{{Name: c.old.Name, Type: c.Type}}, []string{column.Fold(c.old.Name)}
 	err := fit(&sel.Layout, func() error {
-		return t.Scan(ctx, slices.Concat(s.Files, beaten), sel, func(column.Frame) error { return nil })
+		return t.Scan(ctx, slices.Concat(s.Files, s.Beaten), sel, func(column.Frame) error { return nil })
 	})
 	c.Type = sel.Columns[0].Type
 	return err
@@ -83,7 +85,7 @@ func (c *slot) settle(ctx context.Context, t *table.Table, s *table.State) error
 
 // reshape gives the draft a layout made from s, whose types are settled, and rewrites every file for it.
 func (c *draft) reshape(ctx context.Context, s shape, layout table.Layout) (err error) {
-	*c.Layout = layout
+	*c.Layout, c.Note = layout, s.changesFrom(c.base.Columns)
 	c.followEdits(s)
 	stamps := slices.ContainsFunc(s, func(to *slot) bool { return to.info && to.old.Name == "" })
 	c.whole = stamps || slices.ContainsFunc(s, func(to *slot) bool { return to.newlyNamed() && c.base.Columns.Named(to.Name) >= 0 })
@@ -92,7 +94,7 @@ func (c *draft) reshape(ctx context.Context, s shape, layout table.Layout) (err 
 	}
 	batchOf := batchFinder(c.base.Batches)
 	for _, files := range []*[]*table.File{&c.live, &c.beaten, &c.suspended} {
-		*files, err = c.table.Rewrite(ctx, *files, func(f *table.File, has column.Schema) []table.Source {
+		*files, err = c.table.Rewrite(ctx, *files, func(has column.Schema) []table.Source {
 			sources, positions := make([]table.Source, len(s)), has.Positions()
 			for i, to := range s {
 				sources[i] = table.Source{Field: to.Field, From: -1}
@@ -103,13 +105,42 @@ func (c *draft) reshape(ctx context.Context, s shape, layout table.Layout) (err 
 				}
 			}
 			if stamps {
-				describe(sources, layout, batchOf(f.IDs[0][0]))
+				describe(sources, layout, batchOf)
 			}
 			return sources
 		})
 		if err != nil {
 			return err
 		}
+		c.spend(*files)
 	}
 	return nil
+}
+
+// changesFrom says, for the history, how s differs from the columns that it was made from.
+func (s shape) changesFrom(columns column.Schema) string {
+	const most = 10
+	var changes []string
+	kept := map[string]bool{}
+	for _, c := range s {
+		if kept[c.old.Name] = true; c.old.Name == "" {
+			changes = append(changes, fmt.Sprintf("added %q", c.Name))
+			continue
+		}
+		if c.Name != c.old.Name {
+			changes = append(changes, fmt.Sprintf("renamed %q to %q", c.old.Name, c.Name))
+		}
+		if c.Type.Name() != c.old.Type.Name() {
+			changes = append(changes, fmt.Sprintf("made %q %s", c.Name, c.Type.Name()))
+		}
+	}
+	for _, f := range columns {
+		if !kept[f.Name] {
+			changes = append(changes, fmt.Sprintf("removed %q", f.Name))
+		}
+	}
+	if len(changes) > most {
+		changes = append(changes[:most], fmt.Sprintf("and %d more", len(changes)-most))
+	}
+	return "columns: " + cmp.Or(strings.Join(changes, ", "), "changed their order or settings")
 }

@@ -33,7 +33,7 @@ type Delivery struct {
 // Send commits a delivery together with the sender's position, so that it is made exactly once.
 // It returns ErrMoved if the position, or the batch to extend, is not as the sender saw it.
 func (d *Dataset) Send(ctx context.Context, delivery Delivery) error {
-	return d.commit(ctx, "send", func(c *draft) error {
+	return d.commit(ctx, table.ActionSend, func(c *draft) error {
 		extended := c.base.Batch(delivery.Extend)
 		if c.base.Sent[delivery.Table] != delivery.After || delivery.Extend != 0 && (extended == nil || extended.State != table.Active) {
 			return ErrMoved
@@ -41,10 +41,13 @@ func (d *Dataset) Send(ctx context.Context, delivery Delivery) error {
 		c.Dataset.Sent[delivery.Table] = delivery.Through
 		c.arriveUnder(delivery.Definition, false)
 		if delivery.Drop != nil {
-			c.delete(slices.DeleteFunc(slices.Clone(c.base.Batches), func(b *table.Batch) bool {
-				return b.Sender != delivery.Sender || !delivery.Drop(b)
-			}))
+			err := c.delete(ctx, c.base.Batches.Where(func(b *table.Batch) bool { return b.Sender == delivery.Sender && delivery.Drop(b) }))
+			if err != nil {
+				return err
+			}
 		}
+		c.Note = "the view " + delivery.Name + " sent rows"
+		now := time.Now().UTC().Truncate(time.Microsecond)
 		parts := append([][]*table.File{delivery.Frozen}, delivery.Batches...)
 		files, err := c.admit(ctx, delivery.Columns, slices.Concat(parts...))
 		if err != nil {
@@ -57,10 +60,11 @@ func (d *Dataset) Send(ctx context.Context, delivery Delivery) error {
 				continue
 			case extended != nil && i > 0:
 				b = new(*extended)
+				b.Grown = now
 			default:
 				b = c.newBatch(table.Batch{
-					Name: delivery.Name, Date: time.Now().UTC().Truncate(time.Microsecond), Source: FromView, State: table.Active,
-					Sender: delivery.Sender, Frozen: i == 0,
+					Name: delivery.Name, Date: now, Source: FromView, State: table.Active,
+					Sender: delivery.Sender, Frozen: i == 0, Mirror: i > 0 && delivery.Drop != nil,
 				})
 			}
 			if err := c.fill(ctx, b, files[:len(part)], nil); err != nil {

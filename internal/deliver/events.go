@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -44,9 +45,10 @@ type Announcer struct {
 	table *table.Table
 	bus   *bus.Bus
 
-	loaded           bool
-	announced, saved int64
-	savedAt          time.Time
+	loaded    bool
+	announced atomic.Int64
+	saved     int64
+	savedAt   time.Time
 }
 
 // Announce starts from the position that the store has for the table.
@@ -62,38 +64,40 @@ func Announce(ctx context.Context, name string, t *table.Table, b *bus.Bus, log 
 	return a
 }
 
-// Close stops the announcer and stores its position.
-func (a *Announcer) Close(ctx context.Context) error {
-	a.Stop()
-	return a.save(ctx)
-}
-
 func (a *Announcer) catchUp(ctx context.Context) error {
 	if err := a.load(ctx); err != nil {
 		return err
 	}
-	for head := a.table.Head().Version; a.announced < head; a.announced++ {
-		e, err := a.table.Entry(ctx, a.announced+1)
-		if err != nil {
-			return err
-		}
-		event, changed := Updated(a.name, e)
-		if !changed {
-			continue
-		}
-		data, err := json.Marshal(event)
+	// No entry is trimmed before it has been announced.
+	for e, err := range a.table.Walk(ctx, max(a.Position(), a.table.Floor()), a.table.Head().Version) {
 		if err == nil {
-			err = a.bus.Announce(ctx, a.name, event.Type, fmt.Sprintf("%s:%d", a.table.ID, e.Version), data)
+			err = a.announce(ctx, e)
 		}
 		if err != nil {
 			return err
 		}
+		a.announced.Store(e.Version)
 	}
 	if time.Since(a.savedAt) < saveEvery {
 		return nil
 	}
-	return a.save(ctx)
+	return a.Save(ctx)
 }
+
+func (a *Announcer) announce(ctx context.Context, e *table.Entry) error {
+	event, changed := Updated(a.name, e)
+	if !changed {
+		return nil
+	}
+	data, err := json.Marshal(event)
+	if err != nil {
+		return err
+	}
+	return a.bus.Announce(ctx, a.name, event.Type, fmt.Sprintf("%s:%d", a.table.ID, e.Version), data)
+}
+
+// Position returns the version up to which all is announced.
+func (a *Announcer) Position() int64 { return a.announced.Load() }
 
 func (a *Announcer) load(ctx context.Context) error {
 	if a.loaded {
@@ -103,18 +107,20 @@ func (a *Announcer) load(ctx context.Context) error {
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	a.announced, _ = strconv.ParseInt(string(data), 10, 64) // without a position, all is announced
-	a.saved, a.loaded = a.announced, true
+	a.saved, _ = strconv.ParseInt(string(data), 10, 64) // without a position, all is announced
+	a.announced.Store(a.saved)
+	a.loaded = true
 	return nil
 }
 
-func (a *Announcer) save(ctx context.Context) error {
-	if a.saved == a.announced {
+// Save stores the position. From outside, it may be called only after Stop.
+func (a *Announcer) Save(ctx context.Context) error {
+	if a.saved == a.Position() {
 		return nil
 	}
-	if err := a.table.Store().Put(ctx, a.table.Key(positionName), strconv.AppendInt(nil, a.announced, 10)); err != nil {
+	if err := a.table.Store().Put(ctx, a.table.Key(positionName), strconv.AppendInt(nil, a.Position(), 10)); err != nil {
 		return err
 	}
-	a.saved, a.savedAt = a.announced, time.Now()
+	a.saved, a.savedAt = a.Position(), time.Now()
 	return nil
 }

@@ -18,7 +18,7 @@ func (d *Dataset) settled(ctx context.Context) (config.Dataset, error) {
 	if err := d.service.refresh(ctx); err != nil {
 		return config.Dataset{}, err
 	}
-	definition := d.service.catalog.Head().Definitions.Datasets[d.name]
+	definition := d.definition()
 	return definition, d.awaitColumns(ctx, definition)
 }
 
@@ -47,7 +47,7 @@ func recipeLock(p *catalog.Proposal, name string, head *table.State) string {
 	recipe := func(c *catalog.Snapshot) config.Dataset {
 		return config.Dataset{Read: config.Read{Recipe: c.Definitions.Datasets[name].Read.Recipe}}
 	}
-	landed := len(slices.DeleteFunc(slices.Clone(head.Batches), func(b *table.Batch) bool { return b.State == table.Pending }))
+	landed := len(head.Batches.Where(func(b *table.Batch) bool { return b.State != table.Pending }))
 	switch before := recipe(p.Before); {
 	case len(before.Read.Recipe) == 0 || landed == 0 || catalog.Same(before, recipe(p.After)):
 		return ""

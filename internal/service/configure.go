@@ -14,6 +14,7 @@ import (
 	"sluice/internal/catalog"
 	"sluice/internal/dataset"
 	"sluice/internal/deliver"
+	"sluice/internal/schedule"
 	"sluice/internal/table"
 	"sluice/internal/wire"
 	"sluice/internal/worker"
@@ -37,12 +38,12 @@ type Table struct {
 	announcer *deliver.Announcer
 }
 
-func (t *Table) stop(ctx context.Context) {
+func (t *Table) stop() {
 	if t.Dataset != nil {
 		t.Dataset.pulls.Stop()
 		t.Dataset.Stop()
 	}
-	_ = t.announcer.Close(ctx) // a position that is not saved only means repeated events
+	t.announcer.Stop()
 }
 
 // Apply checks a document and, unless it is a dry run, stores it and starts what it defines.
@@ -52,23 +53,43 @@ func (s *Service) Apply(ctx context.Context, document []byte, dryRun bool) (wire
 	if err != nil {
 		return wire.Applied{}, err
 	}
-	applied, err := s.catalog.Apply(ctx, definitions, dryRun, s.validateDatasets, s.engine.Validate)
+	applied, err := s.apply(ctx, dryRun, "edited its definition", func(*catalog.Snapshot) (config.Definitions, error) { return definitions, nil })
 	if err != nil || dryRun {
 		return applied, err
 	}
-	if err := s.configure(context.WithoutCancel(ctx)); err != nil {
-		return applied, err
-	}
 	for name, definition := range definitions.Datasets {
-		d := s.running.Load().byName[name].Dataset
-		if definition.Source != nil {
-			d.pullSoon()
+		t := s.running.Load().byName[name]
+		if t == nil || t.Dataset == nil {
+			continue // it has been deleted already
 		}
-		if err := d.awaitColumns(ctx, definition); err != nil { // so that they exist once apply answers
+		if definition.Source != nil && !definition.Schedule.Paused {
+			t.Dataset.pullSoon()
+		}
+		if err := t.Dataset.awaitColumns(ctx, definition); err != nil { // so that they exist once apply answers
 			return applied, err
 		}
 	}
 	return applied, nil
+}
+
+// apply stores an edit of the definitions and starts what it defines. The history has the note for
+// each object that is updated.
+func (s *Service) apply(ctx context.Context, dryRun bool, note string, edit func(*catalog.Snapshot) (config.Definitions, error)) (wire.Applied, error) {
+	applied, err := s.catalog.Edit(ctx, edit, dryRun, s.validateDatasets, s.validateRetention, s.engine.Validate)
+	if err != nil || dryRun {
+		return applied, err
+	}
+	for _, change := range applied.Changes {
+		switch {
+		case change.Kind == catalog.KindConnection:
+			s.activity.note(ctx, "", change.Action, change.Action+"d the connection "+change.Name)
+		case change.Action == "create":
+			s.activity.note(ctx, change.Name, change.Action, "created the "+change.Kind)
+		default:
+			s.activity.note(ctx, change.Name, change.Action, note)
+		}
+	}
+	return applied, s.configure(context.WithoutCancel(ctx))
 }
 
 // Definitions returns all that has been applied.
@@ -146,25 +167,23 @@ func (s *Service) configure(ctx context.Context) error {
 		return nil
 	}
 	// All that can fail comes before anything starts.
-	opened := map[string]*table.Table{}
-	for name, identity := range c.Tables {
-		t, err := s.tables.Get(ctx, identity.ID)
-		if err != nil {
-			return err
-		}
-		opened[name] = t
+	opened, err := s.tables.GetAll(ctx, slices.Collect(maps.Keys(c.IDs())))
+	if err != nil {
+		return err
 	}
 	if err := s.engine.Configure(c); err != nil {
 		return err
 	}
 	next := &running{catalog: c, byName: map[string]*Table{}, byID: map[string]*Table{}, hooks: map[string]*webhook.Hook{}}
 	var started []*Table
+	var jobs []schedule.Job
 	for _, name := range c.Names() {
 		definition, isDataset := c.Definitions.Datasets[name]
-		t := old.byName[name]
+		id := c.Tables[name].ID
+		t := old.byID[id]
 		if t == nil {
 			log := s.log.With(zap.String("table", name))
-			t = &Table{Table: opened[name], Name: name, announcer: deliver.Announce(s.ctx, name, opened[name], s.bus, log)}
+			t = &Table{Table: opened[id], Name: name, announcer: deliver.Announce(s.ctx, name, opened[id], s.bus, log)}
 			if started = append(started, t); isDataset {
 				t.Dataset = s.startDataset(name, t.Table, definition, log)
 			}
@@ -172,11 +191,21 @@ func (s *Service) configure(ctx context.Context) error {
 			t.Dataset.Define(definition)
 		}
 		next.tables, next.byName[name], next.byID[t.ID] = append(next.tables, t), t, t
+		for _, a := range t.Dataset.automations(definition) {
+			jobs = append(jobs, a.Job)
+		}
 		if definition.Webhook != nil {
 			next.hooks[c.Tables[name].HookKey] = t.Dataset.hook
 		}
 	}
 	s.running.Store(next)
+	s.scheduler.Set(jobs)
+	s.keeper.Set(s.needs(next))
+	for _, t := range old.tables {
+		if next.byID[t.ID] == nil {
+			t.stop()
+		}
+	}
 	for _, t := range started {
 		t.announcer.Wake() // for commits made before the table could be found by its id
 	}

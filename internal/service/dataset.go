@@ -23,9 +23,10 @@ type Dataset struct {
 	hook    *webhook.Hook
 	source  *files.Source
 	// pulls runs the pulls that nobody asked for by name: at the start, and after an apply.
-	pulls     *worker.Loop
-	due       atomic.Bool
-	pullError atomic.Pointer[SourceError]
+	pulls *worker.Loop
+	due   atomic.Bool
+	// Why the latest pull, and the latest scheduled retention run, failed.
+	pullError, retentionError atomic.Pointer[string]
 }
 
 // SourceError is why a pull failed.
@@ -36,7 +37,7 @@ func (s *Service) startDataset(name string, t *table.Table, definition config.Da
 	d.Dataset = ingest.Start(s.ctx, t, definition, ingest.Options{Bus: s.bus, Log: log, Spool: s.local("spool")})
 	d.hook = webhook.New(d.Dataset)
 	d.source = &files.Source{Folder: s.settings.FilesFolder(), Private: s.settings.Data, Dataset: d.Dataset}
-	d.due.Store(definition.Source != nil && d.source.Folder != "")
+	d.due.Store(definition.Source != nil && d.source.Folder != "" && !definition.Schedule.Paused)
 	d.pulls = worker.Start(s.ctx, func(ctx context.Context) error {
 		if d.due.Swap(false) {
 			if _, err := d.Pull(ctx); err != nil && ctx.Err() == nil {
@@ -62,14 +63,27 @@ func (d *Dataset) Pull(ctx context.Context) ([]*table.Batch, error) {
 		return nil, dataset.Refuse("%s has no source to refresh from", d.name)
 	}
 	batches, err := d.source.Pull(ctx, definitions.Connections[source.Connection.Value], *source)
-	if err == nil {
-		d.pullError.Store(nil)
-	} else if ctx.Err() == nil {
-		failure := &SourceError{err}
-		d.pullError.Store(failure)
-		return batches, failure
+	if ctx.Err() != nil {
+		return batches, err
 	}
-	return batches, err
+	if d.noteFailure(ctx, &d.pullError, "refresh", err); err != nil {
+		return batches, &SourceError{err}
+	}
+	return batches, nil
+}
+
+// noteFailure keeps the outcome of some work, and tells the history when that changes.
+func (d *Dataset) noteFailure(ctx context.Context, latest *atomic.Pointer[string], work string, err error) {
+	if err == nil && latest.Swap(nil) != nil {
+		d.service.activity.note(ctx, d.name, "recovered", "its "+work+" works again")
+	} else if err != nil && latest.Swap(new(err.Error())) == nil {
+		d.service.activity.note(ctx, d.name, "failed", "its "+work+" failed; its status gives the cause")
+	}
+}
+
+// definition returns the newest that this process knows.
+func (d *Dataset) definition() config.Dataset {
+	return d.service.catalog.Head().Definitions.Datasets[d.name]
 }
 
 func (d *Dataset) sync(ctx context.Context) error {

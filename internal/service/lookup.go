@@ -12,6 +12,7 @@ import (
 	"sluice/internal/table"
 	"sluice/internal/wire"
 	"sluice/pipeline"
+	"sluice/retention"
 	"sluice/webhook"
 )
 
@@ -69,7 +70,11 @@ func (s *Service) Describe(ctx context.Context, t *Table, origin string) (wire.T
 	for i, f := range head.Files {
 		out.Files[i] = t.FileLocation(f)
 	}
-	if t.Dataset != nil {
+	warnings, err := s.upkeepWarnings(ctx, t)
+	if err != nil {
+		return out, err
+	}
+	if out.Warnings = append(out.Warnings, warnings...); t.Dataset != nil {
 		describeDataset(t.Dataset, head, c, origin, &out)
 		return out, nil
 	}
@@ -89,19 +94,22 @@ func describeDataset(d *Dataset, head *table.State, c *catalog.Snapshot, origin 
 	if err := d.Err(); err != nil {
 		out.Status, out.Error = pipeline.Failed, err.Error()
 	} else if err := d.pullError.Load(); err != nil && definition.Source != nil {
-		out.Status, out.Error = pipeline.Failed, err.Error()
+		out.Status, out.Error = pipeline.Failed, *err
+	}
+	if policy := definition.Retention; policy != nil {
+		out.Retention = retention.Summary(*policy)
+		if err := d.retentionError.Load(); err != nil {
+			out.Warnings = append(out.Warnings, "its retention failed: "+*err)
+		}
 	}
 	if definition.Webhook != nil {
 		out.Webhook = &wire.Webhook{URL: origin + "/hooks/" + c.Tables[d.name].HookKey}
 	}
-	held := 0
-	for _, b := range head.Batches {
-		if b.State == table.Pending {
-			held++
-		}
-	}
-	if held > 0 {
+	if held := len(head.Batches.Waiting(table.Pending)); held > 0 {
 		out.Warnings = append(out.Warnings, fmt.Sprintf("held batches: %d; `sluice held` says why", held))
+	}
+	if asked := len(head.Batches.Waiting(table.PendingDelete)); asked > 0 {
+		out.Warnings = append(out.Warnings, fmt.Sprintf("batches that wait for approval of retention: %d; delete or suspend approves, unsuspend declines", asked))
 	}
 }
 

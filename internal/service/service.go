@@ -19,8 +19,10 @@ import (
 	"sluice/config"
 	"sluice/internal/bus"
 	"sluice/internal/catalog"
+	"sluice/internal/schedule"
 	"sluice/internal/store"
 	"sluice/internal/table"
+	"sluice/internal/upkeep"
 	"sluice/pipeline"
 )
 
@@ -35,13 +37,16 @@ const memoryShare = 3
 type Service struct {
 	Token string
 
-	settings config.Settings
-	log      *zap.Logger
-	lock     *flock.Flock
-	bus      *bus.Bus
-	tables   *table.Tables
-	catalog  *catalog.Catalog
-	engine   *pipeline.Engine
+	settings  config.Settings
+	log       *zap.Logger
+	lock      *flock.Flock
+	bus       *bus.Bus
+	tables    *table.Tables
+	catalog   *catalog.Catalog
+	engine    *pipeline.Engine
+	keeper    *upkeep.Keeper
+	scheduler *schedule.Scheduler
+	activity  *activity
 
 	ctx      context.Context // of all background work
 	cancel   context.CancelFunc
@@ -73,16 +78,29 @@ func Open(ctx context.Context, settings config.Settings, log *zap.Logger) (_ *Se
 	if err != nil {
 		return nil, err
 	}
-	s.bus, err = bus.Open(ctx, bus.Options{URL: settings.NATS, Dir: s.local("nats"), Listen: settings.NATSListen, Token: s.Token, Log: log})
+	s.bus, err = bus.Open(ctx, bus.Options{
+		URL: settings.NATS, Dir: s.local("nats"), Listen: settings.NATSListen, Token: s.Token, Log: log, EventAge: settings.KeepChanges,
+	})
 	if err != nil {
 		return nil, err
 	}
 	if s.catalog, err = catalog.Open(ctx, objects); err != nil {
 		return nil, err
 	}
-	s.tables = table.NewTables(objects)
+	keep := table.Keep{Grace: settings.Grace, Changes: settings.KeepChanges}
+	s.tables = table.NewTables(objects, keep)
 	s.tables.OnCommit(s.committed)
-	s.engine = pipeline.NewEngine(s.ctx, s.tables, pipeline.Options{Memory: int(settings.Memory / memoryShare), Folder: s.local("spool"), Log: log})
+	activityLog, err := s.tables.Get(ctx, activityID)
+	if err != nil {
+		return nil, err
+	}
+	s.activity = startActivity(s.ctx, activityLog)
+	s.keeper = upkeep.Start(s.ctx, s.tables, s.catalog, keep, s.purgeInbox, log)
+	s.scheduler = schedule.Start(s.ctx, objects, log)
+	s.engine = pipeline.NewEngine(s.ctx, s.tables, pipeline.Options{
+		Memory: int(settings.Memory / memoryShare), Folder: s.local("spool"), Log: log,
+		Note: func(view, action, text string) { s.activity.note(s.ctx, view, action, text) },
+	})
 	if err := s.configure(ctx); err != nil {
 		return nil, err
 	}
@@ -146,10 +164,15 @@ func (s *Service) release() {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 	defer cancel()
 	for _, t := range s.running.Load().tables {
-		t.stop(ctx)
+		t.stop()
+		_ = t.announcer.Save(ctx) // a position that is not saved only means repeated events
 	}
 	if s.engine != nil {
+		s.scheduler.Stop()
+		s.keeper.Stop()
 		s.engine.Stop()
+		s.activity.Stop()
+		_ = s.activity.write(ctx) // only the history would lack them
 	}
 	if s.bus != nil {
 		s.bus.Close()
@@ -169,7 +192,7 @@ func (s *Service) Wait(ctx context.Context) error {
 		return err
 	}
 	for _, t := range s.Tables() {
-		if err := t.announcer.Sync(ctx); err != nil {
+		if err := t.announcer.Sync(ctx); err != nil && !s.deleted(t) {
 			return err
 		}
 	}
@@ -179,13 +202,15 @@ func (s *Service) Wait(ctx context.Context) error {
 func (s *Service) syncDatasets(ctx context.Context) error {
 	for _, t := range s.Tables() {
 		if t.Dataset != nil {
-			if err := t.Dataset.sync(ctx); err != nil {
+			if err := t.Dataset.sync(ctx); err != nil && !s.deleted(t) {
 				return err
 			}
 		}
 	}
 	return nil
 }
+
+func (s *Service) deleted(t *Table) bool { return s.catalog.Head().Tables[t.Name].ID != t.ID }
 
 // Commits returns a channel that is closed at the next commit to any table.
 func (s *Service) Commits() <-chan struct{} { return *s.commits.Load() }

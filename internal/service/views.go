@@ -29,6 +29,7 @@ func (s *Service) Run(ctx context.Context, view *Table, full bool) error {
 	if err := s.syncDatasets(ctx); err != nil {
 		return err
 	}
+	s.activity.note(ctx, view.Name, "asked", "asked for a run")
 	return s.engine.Run(ctx, view.Name, full)
 }
 

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 )
 
 const (
@@ -39,6 +40,7 @@ type cacheEntry struct {
 	place   *list.Element // nil unless complete and still cached
 	waiters int           // callers that have yet to open path
 	dropped bool
+	used    time.Time
 }
 
 // A fetch writes a whole object into a file.
@@ -119,9 +121,19 @@ func (c *cache) drop(key string) {
 	}
 }
 
+func (c *cache) dropWhere(stale func(key string, used time.Time) bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for key, e := range c.entries {
+		if e.place != nil && stale(key, e.used) {
+			c.remove(e)
+		}
+	}
+}
+
 func (c *cache) newEntry(key string, cancel context.CancelFunc) *cacheEntry {
 	path := filepath.Join(c.dir, rand.Text()+cacheSuffix)
-	return &cacheEntry{key: key, path: path, cancel: cancel, ready: make(chan struct{})}
+	return &cacheEntry{key: key, path: path, cancel: cancel, ready: make(chan struct{}), used: time.Now()}
 }
 
 func (c *cache) join(ctx context.Context, key string, from fetch) *cacheEntry {
@@ -142,7 +154,7 @@ func (c *cache) join(ctx context.Context, key string, from fetch) *cacheEntry {
 	} else if e.place != nil {
 		c.recent.MoveToFront(e.place)
 	}
-	e.waiters++
+	e.waiters, e.used = e.waiters+1, time.Now()
 	return e
 }
 

@@ -136,6 +136,19 @@ func (f *folder) Delete(ctx context.Context, key string) error {
 	return nil
 }
 
+func (f *folder) RemoveEmpty(prefix string) {
+	dir := f.Location(prefix)
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if entry.IsDir() {
+			f.RemoveEmpty(prefix + entry.Name() + "/")
+		}
+	}
+	if syscall.Rmdir(dir) == nil {
+		f.durable.Delete(dir)
+	}
+}
+
 // classify tells a missing key from a missing store: an unmounted disk must not
 // read as an empty one.
 func (f *folder) classify(err error) error {

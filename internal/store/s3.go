@@ -161,6 +161,8 @@ func (s *s3) Delete(ctx context.Context, key string) error {
 	return describe("delete", key, err)
 }
 
+func (s *s3) Uncache(stale func(key string, used time.Time) bool) { s.cache.dropWhere(stale) }
+
 func ifAbsent() minio.PutObjectOptions {
 	var opts minio.PutObjectOptions
 	opts.SetMatchETagExcept("*")

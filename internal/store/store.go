@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"time"
 )
 
 var (
@@ -44,6 +45,18 @@ type Store interface {
 	Delete(ctx context.Context, key string) error
 	// Location is the absolute path or s3:// URL at which other programs find key.
 	Location(key string) string
+}
+
+// Cache is a Store that keeps local copies of the objects that were opened.
+type Cache interface {
+	// Uncache removes the copies that stale picks, given when each was last opened.
+	Uncache(stale func(key string, used time.Time) bool)
+}
+
+// Folders is a Store whose folders outlive their objects.
+type Folders interface {
+	// RemoveEmpty removes the empty folders at and below a prefix that is no longer written to.
+	RemoveEmpty(prefix string)
 }
 
 // Object is an open object. Concurrent reads are safe.

@@ -1,8 +1,6 @@
 package table
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -19,11 +17,7 @@ type Changes struct {
 // Everything returns the change from nothing to s.
 func (t *Table) Everything(s *State) Changes {
 	files := slices.Clone(s.Files)
-	if s.Key == nil {
-		slices.SortFunc(files, func(a, b *File) int { return cmp.Compare(a.IDs[0][0], b.IDs[0][0]) })
-	} else {
-		slices.SortFunc(files, func(a, b *File) int { return bytes.Compare(a.Min, b.Min) })
-	}
+	slices.SortFunc(files, byFirstKey)
 	return Changes{t, []Change{{Added: files}}}
 }
 

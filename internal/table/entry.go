@@ -3,6 +3,7 @@
 package table
 
 import (
+	"slices"
 	"time"
 
 	"sluice/internal/column"
@@ -15,11 +16,20 @@ type Entry struct {
 	Time    time.Time `json:"time"`
 	Nonce   string    `json:"nonce"` // lets a writer recognise its own entry after an unclear answer
 	Action  string    `json:"action"`
+	// By and Note are for the history, which outlives deleted rows: they must hold no value from a row.
+	By   string `json:"by,omitempty"`
+	Note string `json:"note,omitempty"`
 
-	Layout *Layout  `json:"layout,omitempty"` // if it changed
-	Add    []*File  `json:"add,omitempty"`    // files that become live
-	Remove []string `json:"remove,omitempty"` // files that stop being live
-	Change Change   `json:"change,omitzero"`
+	Layout *Layout       `json:"layout,omitempty"` // if it changed
+	Was    *FormerLayout `json:"was,omitempty"`    // and what it was then
+	Moves                // of the live files
+	Change Change        `json:"change,omitzero"`
+	// Dropped and Expiring are the objects that nothing will name again. Those that no change names
+	// are dropped, and go after the grace period. A writer may list in Dropped whatever it wrote on the way.
+	Dropped  []string `json:"dropped,omitempty"`
+	Expiring []string `json:"expiring,omitempty"`
+	// Cutoff says that no object made before it may be added from now on.
+	Cutoff time.Time `json:"cutoff,omitzero"`
 
 	Rows int64 `json:"rows"` // in the table afterwards
 	// Previous is the latest earlier version that changed rows.
@@ -27,10 +37,40 @@ type Entry struct {
 
 	Dataset *DatasetEntry `json:"dataset,omitempty"`
 	View    *ViewEntry    `json:"view,omitempty"`
+	// Events is what happened without a commit to the table concerned. Only the activity log has any.
+	Events []Event `json:"events,omitempty"`
 }
 
-// ActionRetention marks the entries in which a retention policy takes rows out of a dataset.
-const ActionRetention = "retention"
+// The actions that mean more than a word in the history.
+const (
+	ActionArrival = "arrival"
+	ActionSend    = "send"
+	ActionRun     = "run"
+	// ActionRetention is a retention policy's doing, or a person's approval of it.
+	ActionRetention = "retention"
+	// ActionUpkeep changes no row, column or batch.
+	ActionUpkeep = "upkeep"
+)
+
+// Moves is the files that join one of a table's lists, and those that leave it.
+type Moves struct {
+	Add    []*File  `json:"add,omitempty"`
+	Remove []string `json:"remove,omitempty"`
+}
+
+// MovesBetween returns what turns one list into another.
+func MovesBetween(before, after []*File) Moves {
+	if slices.Equal(before, after) {
+		return Moves{}
+	}
+	return Moves{Add: Missing(after, before), Remove: Names(Missing(before, after))}
+}
+
+// FormerLayout is a layout and the version that had set it.
+type FormerLayout struct {
+	Layout
+	Version int64 `json:"version"`
+}
 
 // Layout is what a table's files hold.
 type Layout struct {
@@ -65,16 +105,16 @@ func (c Change) Empty() bool { return len(c.Removed)+len(c.Added) == 0 }
 // DatasetEntry is what a commit does to a dataset's batches, with where its inbox stands afterwards.
 type DatasetEntry struct {
 	Progress
-	Batches  []*Batch          `json:"batches,omitempty"` // new or changed
-	Deleted  []int64           `json:"deleted,omitempty"`
-	Park     []*File           `json:"park,omitempty"` // files that now hold suspended rows, or rows that lost a merge
-	Unpark   []string          `json:"unpark,omitempty"`
-	Landed   int64             `json:"landed,omitempty"`   // the batch that took the inbox's rows
-	Read     map[string]string `json:"read,omitempty"`     // source files read: path and fingerprint
-	Remember *Remembered       `json:"remember,omitempty"` // if it changed
-	Unread   bool              `json:"unread,omitempty"`   // all others count as not read
-	Edited   []Edit            `json:"edited,omitempty"`
-	Restored []Cell            `json:"restored,omitempty"` // no longer edited, or gone
+	Batches   []*Batch          `json:"batches,omitempty"` // new or changed
+	Deleted   []int64           `json:"deleted,omitempty"`
+	Suspended Moves             `json:"suspended,omitzero"`
+	Beaten    Moves             `json:"beaten,omitzero"`
+	Landed    int64             `json:"landed,omitempty"`   // the batch that took the inbox's rows
+	Read      map[string]string `json:"read,omitempty"`     // source files read: path and fingerprint
+	Remember  *Remembered       `json:"remember,omitempty"` // if it changed
+	Unread    bool              `json:"unread,omitempty"`   // all others count as not read
+	Edited    []Edit            `json:"edited,omitempty"`
+	Restored  []Cell            `json:"restored,omitempty"` // no longer edited, or gone
 }
 
 // Progress is how far a dataset has come. Each of its entries has it whole.
@@ -108,83 +148,8 @@ type Edit struct {
 	Original *string `json:"original"`
 }
 
-// The states of a batch.
-const (
-	Active    = "active"
-	Suspended = "suspended"
-	Pending   = "pending" // held: it was accepted but could not land
-)
-
-// Batch is one arrival.
-type Batch struct {
-	ID       int64     `json:"id"`
-	Name     string    `json:"name"`
-	Date     time.Time `json:"date"`
-	Source   string    `json:"source"`
-	State    string    `json:"state"`
-	IDs      Ranges    `json:"ids,omitempty"`
-	Warnings []string  `json:"warnings,omitempty"`
-	Held     *Held     `json:"held,omitempty"`
-	// Sender is the send_to step that wrote the batch, and Frozen says that it has archived it.
-	Sender string `json:"sender,omitempty"`
-	Frozen bool   `json:"frozen,omitempty"`
-	// Reading is how a file was read, and Original names the objects that keep it as it came, in order.
-	Reading  *wire.Reading `json:"reading,omitempty"`
-	Original []string      `json:"original,omitempty"`
-}
-
-// Held is why a batch is pending. What it came as is in the batch's Original.
-type Held struct {
-	Seq    uint64 `json:"seq"` // the inbox message, and the request's place in it
-	Index  int    `json:"index"`
-	Reason string `json:"reason"`
-	// Suggested maps each heading that the dataset lacks to the column that it may mean, or to itself.
-	Suggested map[string]string `json:"suggested,omitempty"`
-}
-
 // Remembered is what a dataset's files have settled, for the next one.
 type Remembered struct {
 	wire.Reading
 	Headings []string `json:"headings"` // of the latest, folded and sorted
-}
-
-// ViewEntry says what a view's rows were made from, and how.
-type ViewEntry struct {
-	Catalog    int64            `json:"catalog"`    // the version of the definitions
-	Definition string           `json:"definition"` // a digest of the view's
-	Plan       string           `json:"plan"`       // a digest of the columns that it reads and gives
-	Inputs     map[string]int64 `json:"inputs"`     // versions, by table id
-	Roots      map[string]int64 `json:"roots"`      // versions of the datasets behind the inputs
-	Warnings   []string         `json:"warnings,omitempty"`
-	Cause
-	Run Run `json:"run"`
-}
-
-// Cause marks the runs that a send_to step acts on.
-type Cause struct {
-	// Arrivals counts the arrivals in the view's from dataset that made this change.
-	Arrivals int `json:"arrivals,omitempty"`
-	// Retention says that it was made by retention removing rows.
-	Retention bool `json:"retention,omitempty"`
-}
-
-// Run is what one run of a view did.
-type Run struct {
-	Full        bool      `json:"full,omitempty"`
-	Reason      string    `json:"reason,omitempty"` // why it was full
-	RowsRead    int64     `json:"rows_read"`
-	RowsWritten int64     `json:"rows_written"`
-	Seconds     float64   `json:"seconds"`
-	Cold        bool      `json:"cold,omitempty"` // its caches had to be worked out first
-	Steps       []StepRun `json:"steps"`
-}
-
-// StepRun is what one step did in a run.
-type StepRun struct {
-	Step string `json:"step"`
-	// Scan is why it went through an input and not only that input's change, if it did.
-	Scan        string `json:"scan,omitempty"`
-	RowsRead    int64  `json:"read,omitempty"`
-	RowsWritten int64  `json:"written,omitempty"`
-	Micros      int64  `json:"micros,omitempty"`
 }

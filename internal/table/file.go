@@ -19,6 +19,24 @@ type File struct {
 	// Min and Max are the bounds of a view file's first and last key.
 	Min []byte `json:"min,omitempty"`
 	Max []byte `json:"max,omitempty"`
+	// InChange says that some version's change names the file.
+	InChange bool `json:"in_change,omitempty"`
+
+	only Ranges // if set, the other rows are not read
+}
+
+// Only returns a dataset's files as if they held just the rows with the given ids. They are for
+// reading: their counts stay those of the whole files.
+func Only(files []*File, ids Ranges) (out []*File) {
+	for _, f := range files {
+		if some, all := ids.Holds(f); all {
+			out = append(out, f)
+		} else if some {
+			out = append(out, new(*f))
+			out[len(out)-1].only = ids
+		}
+	}
+	return out
 }
 
 func (f *File) scattered() bool { return f.IDs != nil && f.IDs.Count() != f.Rows }

@@ -6,80 +6,135 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
-	"sync"
-	"sync/atomic"
+	"math"
 	"time"
 
 	"sluice/internal/store"
 )
 
-// ErrConflict says that another writer committed first. The work must be redone from the new head.
-var ErrConflict = errors.New("another commit came first")
+var (
+	// ErrConflict says that another writer committed first. The work must be redone from the new head.
+	ErrConflict = errors.New("another commit came first")
+	// ErrDeleted refuses a commit to a table that has been deleted.
+	ErrDeleted = errors.New("the table has been deleted")
+	// errSlept is unavailability because, like that, it leaves open whether the entry counted.
+	errSlept = fmt.Errorf("%w: the log was trimmed past this process", store.ErrUnavailable)
+)
+
+const logFolder = "_sluice_log/"
 
 // recentEntries is how many entries stay in memory for those who follow the log.
 const recentEntries = 128
 
-// Table is one table's log and files.
-type Table struct {
-	ID string
-	// Writing spares this process's writers from redoing each other's work. The log alone keeps them right.
-	Writing sync.Mutex
-	store   store.Store
-	changed func()
-	head    atomic.Pointer[State]
+// trust is how long an entry has to exist before it is trimmed, and so how long a process may take
+// the absence of the next entry to mean that there never was one. After that it must look at the
+// floor, or it could commit into the gap that trimming leaves.
+const trust = 500 * time.Millisecond
 
-	mu     sync.Mutex
-	recent []*Entry // ends at the head
-	pinned []*State // older versions that readers asked for, newest request last
-	signal chan struct{}
+// within goes by both clocks: the monotonic one stops while a machine sleeps.
+func within(d time.Duration, since time.Time) bool {
+	now := time.Now()
+	return now.Sub(since) < d && now.Round(0).Sub(since) < d
 }
 
-// Head returns the newest version that this process knows.
-func (t *Table) Head() *State { return t.head.Load() }
-
-// Watch returns the head, and a channel that is closed when there is a newer one.
-func (t *Table) Watch() (*State, <-chan struct{}) {
+func (t *Table) confirmedHead() (*State, time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.Head(), t.signal
+	return t.Head(), t.confirmed
 }
 
 // Refresh reads what other processes have committed, and returns the head.
 func (t *Table) Refresh(ctx context.Context) (*State, error) {
 	for {
-		base := t.Head()
+		base, confirmed := t.confirmedHead()
+		began, ended := time.Now(), false
 		var entries []*Entry
-		for len(entries) < 4096 {
-			e, err := t.readEntry(ctx, base.Version+int64(len(entries))+1)
-			if errors.Is(err, store.ErrNotFound) {
-				t.advance(entries...)
-				return t.Head(), nil
+		for e, err := range t.walk(ctx, base.Version, base.Version+2*snapshotEvery, t.readEntry) {
+			if ended = errors.Is(err, store.ErrNotFound); err != nil && !ended {
+				return nil, err
+			} else if !ended {
+				entries = append(entries, e)
 			}
+		}
+		if !ended || !within(trust, confirmed) {
+			found, err := t.marks(ctx)
 			if err != nil {
 				return nil, err
 			}
-			entries = append(entries, e)
+			if found.floor().version > base.Version || found.newest().version > base.Version+int64(len(entries)) {
+				if err := t.jump(ctx, found.newest()); err != nil {
+					return nil, err
+				}
+				continue
+			}
 		}
-		t.advance(entries...)
+		if !ended {
+			began = time.Time{}
+		}
+		if t.advance(began, entries...); ended {
+			return t.Head(), nil
+		}
 	}
 }
 
+// jump moves the head to a snapshot, unless that has gone.
+func (t *Table) jump(ctx context.Context, to mark) error {
+	s, err := t.load(ctx, to)
+	if errors.Is(err, ErrTooOld) {
+		return nil
+	}
+	if err == nil {
+		t.move(func() bool {
+			if s.Version <= t.Head().Version {
+				return false
+			}
+			t.head.Store(s)
+			t.recent = nil
+			return true
+		})
+	}
+	return err
+}
+
 // Commit writes e as the version after base, unless that exists. The files that it names must be
-// in the store already. After any other error than ErrConflict the entry may or may not have been
-// written; the next Commit from the same base finds out, as a conflict.
+// in the store already. After store.ErrUnavailable or the end of ctx, the entry may or may not have
+// been written; the next Commit from the same base finds out, as a conflict.
 func (t *Table) Commit(ctx context.Context, base *State, e *Entry) error {
-	e.Version, e.Time, e.Nonce = base.Version+1, time.Now().UTC().Truncate(time.Microsecond), rand.Text()
+	t.committing.RLock()
+	defer t.committing.RUnlock()
+	head, confirmed := t.confirmedHead()
+	if t.deleted {
+		return ErrDeleted
+	} else if head.Version != base.Version {
+		return ErrConflict
+	}
+	began := time.Now()
+	e.Version, e.Time, e.Nonce = base.Version+1, began.UTC().Truncate(time.Microsecond), rand.Text()
 	e.Rows, e.Previous = base.Rows+CountRows(e.Change.Added)-CountRows(e.Change.Removed), base.Changed
+	if e.By == "" {
+		e.By = Actor(ctx)
+	}
 	if e.Layout != nil && e.Layout.Equal(base.Layout) {
 		e.Layout = nil
+	} else if e.Layout != nil {
+		e.Was = &FormerLayout{base.Layout, base.LaidOut}
 	}
+	if err := e.checkCutoff(base); err != nil {
+		return err
+	}
+	e.bury(base)
 	data, err := json.Marshal(e)
 	if err != nil {
 		return err
 	}
-	err = t.store.Create(ctx, t.entryKey(e.Version), data)
-	if errors.Is(err, store.ErrExists) {
+	err = t.store.Create(ctx, t.Key(entryName(e.Version)), data)
+	if err == nil && !within(trust, confirmed) {
+		if _, err = t.marks(ctx); err == nil && t.Floor() > base.Version {
+			t.wrote.Store(true)
+			_, _ = t.Refresh(ctx) // if this fails, the next commit ends here again
+			err = errSlept
+		}
+	} else if errors.Is(err, store.ErrExists) {
 		if _, err = t.Refresh(ctx); err == nil {
 			return ErrConflict
 		}
@@ -87,98 +142,55 @@ func (t *Table) Commit(ctx context.Context, base *State, e *Entry) error {
 	if err != nil {
 		return fmt.Errorf("commit version %d of %s: %w", e.Version, t.ID, err)
 	}
-	t.advance(e)
+	t.advance(began, e)
 	return nil
 }
 
+// Delete refuses all further commits, if retire succeeds. That is given the last version.
+func (t *Table) Delete(ctx context.Context, retire func(version int64) error) error {
+	t.committing.Lock()
+	defer t.committing.Unlock()
+	head, err := t.Refresh(ctx)
+	if err == nil {
+		err = retire(head.Version)
+	}
+	t.deleted = t.deleted || err == nil
+	return err
+}
+
 // advance moves the head over those of the consecutive entries that it has not passed yet.
-func (t *Table) advance(entries ...*Entry) {
-	t.mu.Lock()
-	for len(entries) > 0 && entries[0].Version <= t.Head().Version {
-		entries = entries[1:]
-	}
-	if len(entries) == 0 {
-		t.mu.Unlock()
-		return
-	}
-	t.head.Store(t.Head().after(entries...))
-	t.recent = append(t.recent, entries[max(0, len(entries)-recentEntries):]...)
-	t.recent = t.recent[max(0, len(t.recent)-recentEntries):]
-	close(t.signal)
-	t.signal = make(chan struct{})
-	t.mu.Unlock()
-	t.changed()
+func (t *Table) advance(confirmed time.Time, entries ...*Entry) {
+	t.move(func() bool {
+		if confirmed.After(t.confirmed) {
+			t.confirmed = confirmed
+		}
+		for len(entries) > 0 && entries[0].Version <= t.Head().Version {
+			entries = entries[1:]
+		}
+		t.head.Store(t.Head().after(entries...))
+		t.recent = append(t.recent, entries[max(0, len(entries)-recentEntries):]...)
+		t.recent = t.recent[max(0, len(t.recent)-recentEntries):]
+		return len(entries) > 0
+	})
 }
 
-// Entry returns the entry of a version that exists.
-func (t *Table) Entry(ctx context.Context, version int64) (*Entry, error) {
+// move calls try under the lock, and tells those who watch if it gave the table a new head.
+func (t *Table) move(try func() bool) {
 	t.mu.Lock()
-	recent := t.recent
-	t.mu.Unlock()
-	if len(recent) > 0 {
-		if at := version - recent[0].Version; at >= 0 && at < int64(len(recent)) {
-			return recent[at], nil
-		}
-	}
-	return t.readEntry(ctx, version)
-}
-
-// Entries returns the entries after one version, up to and including another.
-func (t *Table) Entries(ctx context.Context, after, through int64) ([]*Entry, error) {
-	var entries []*Entry
-	for version := after + 1; version <= through; version++ {
-		e, err := t.Entry(ctx, version)
-		if err != nil {
-			return nil, err
-		}
-		entries = append(entries, e)
-	}
-	return entries, nil
-}
-
-// At returns the table as it was at a version that exists.
-func (t *Table) At(ctx context.Context, version int64) (*State, error) {
-	nearest := &State{}
-	t.mu.Lock()
-	for _, s := range append([]*State{t.Head()}, t.pinned...) {
-		if s.Version <= version && s.Version > nearest.Version {
-			nearest = s
-		}
+	moved := try()
+	if moved {
+		close(t.signal)
+		t.signal = make(chan struct{})
 	}
 	t.mu.Unlock()
-	entries, err := t.Entries(ctx, nearest.Version, version)
-	if err != nil {
-		return nil, err
+	if moved {
+		t.changed()
 	}
-	s := nearest.after(entries...)
-	t.Pin(s)
-	return s, nil
-}
-
-// LayoutAt returns the layout of a version that exists.
-func (t *Table) LayoutAt(ctx context.Context, version int64) (Layout, error) {
-	if head := t.Head(); head.LaidOut <= version {
-		return head.Layout, nil
-	}
-	s, err := t.At(ctx, version)
-	if err != nil {
-		return Layout{}, err
-	}
-	return s.Layout, nil
-}
-
-// Pin keeps a version at hand for a later At.
-func (t *Table) Pin(s *State) {
-	const most = 8
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.pinned = append(slices.DeleteFunc(t.pinned, func(p *State) bool { return p.Version == s.Version }), s)
-	t.pinned = t.pinned[max(0, len(t.pinned)-most):]
 }
 
 func (t *Table) readEntry(ctx context.Context, version int64) (*Entry, error) {
 	e := new(Entry)
-	data, err := t.store.Get(ctx, t.entryKey(version))
+	data, err := t.store.Get(ctx, t.Key(entryName(version)))
 	if err == nil {
 		err = json.Unmarshal(data, e)
 	}
@@ -188,18 +200,7 @@ func (t *Table) readEntry(ctx context.Context, version int64) (*Entry, error) {
 	return e, nil
 }
 
-func (t *Table) entryKey(version int64) string {
-	return t.Key(fmt.Sprintf("_sluice_log/%020d.json", version))
-}
+func entryName(version int64) string { return fmt.Sprintf("%s%020d.json", logFolder, version) }
 
-// Key returns the store's key for something in the table's folder.
-func (t *Table) Key(name string) string { return "tables/" + t.ID + "/" + name }
-
-// Store returns the store that the table is in.
-func (t *Table) Store() store.Store { return t.store }
-
-// Location returns the table's folder as a path or a URL.
-func (t *Table) Location() string { return t.store.Location("tables/" + t.ID) }
-
-// FileLocation returns a file's path or URL.
-func (t *Table) FileLocation(f *File) string { return t.store.Location(t.Key(f.Name)) }
+// NoVersion is above every version.
+const NoVersion = math.MaxInt64

@@ -2,10 +2,8 @@ package table
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -98,14 +96,9 @@ func (t *Table) Discard(ctx context.Context, files []*File) {
 func (t *Table) put(ctx context.Context, f *File, layout Layout, groups []parquet.Group) (err error) {
 	defer worker.Recover(&err)
 	data := parquet.Assemble(layout.stored(), groups)
-	f.Name, f.Bytes = NewName(".parquet"), int64(len(data))
+	f.Name, f.Bytes = t.newName(".parquet"), int64(len(data))
 	if err := t.store.Put(ctx, t.Key(f.Name), data); err != nil {
 		return fmt.Errorf("write a file of %s: %w", t.ID, err)
 	}
 	return nil
-}
-
-// NewName returns a name for an object that was never used, and that tells when it was made.
-func NewName(extension string) string {
-	return fmt.Sprintf("%013d-%s%s", time.Now().UnixMilli(), strings.ToLower(rand.Text()[:16]), extension)
 }

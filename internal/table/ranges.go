@@ -1,6 +1,9 @@
 package table
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Ranges is an ascending set of row ids: pairs of the first and the last.
 type Ranges [][2]int64
@@ -34,6 +37,45 @@ func (r Ranges) Slice(skip, n int64) (out Ranges) {
 		skip = max(0, skip-(pair[1]-pair[0]+1))
 	}
 	return out
+}
+
+// joined sorts pairs that do not overlap, and joins those that touch.
+func (r Ranges) joined() (out Ranges) {
+	slices.SortFunc(r, func(a, b [2]int64) int { return cmp.Compare(a[0], b[0]) })
+	for _, pair := range r {
+		if last := len(out) - 1; last >= 0 && out[last][1]+1 == pair[0] {
+			out[last][1] = pair[1]
+		} else {
+			out = append(out, pair)
+		}
+	}
+	return out
+}
+
+// from returns the pairs that end at an id or later.
+func (r Ranges) from(id int64) Ranges {
+	at, _ := slices.BinarySearchFunc(r, id, func(pair [2]int64, id int64) int { return cmp.Compare(pair[1], id) })
+	return r[at:]
+}
+
+// Has reports whether an id is in the set.
+func (r Ranges) Has(id int64) bool { return r.Within(id, id) }
+
+// Within reports whether the set has an id from first to last.
+func (r Ranges) Within(first, last int64) bool {
+	r = r.from(first)
+	return len(r) > 0 && r[0][0] <= last
+}
+
+// Holds reports whether the set may have some of a file's ids, and whether it surely has all.
+func (r Ranges) Holds(f *File) (some, all bool) {
+	all = true
+	for _, pair := range f.IDs {
+		rest := r.from(pair[0])
+		some = some || len(rest) > 0 && rest[0][0] <= pair[1]
+		all = all && len(rest) > 0 && rest[0][0] <= pair[0] && rest[0][1] >= pair[1]
+	}
+	return some, all
 }
 
 // list returns n ids, after skipping some.

@@ -77,6 +77,7 @@ func (t *Table) thin(ctx context.Context, f *File, layout Layout, keys *column.I
 	}
 	defer r.close()
 	kept := make([][]int32, r.Groups())
+	rest := &File{} // with bounds of its own: the old ones may be the keys of deleted rows
 	for group := range kept {
 		key, err := r.key(group)
 		if err != nil {
@@ -89,6 +90,12 @@ func (t *Table) thin(ctx context.Context, f *File, layout Layout, keys *column.I
 			}
 		}
 		th.removed += r.Rows(group) - len(kept[group])
+		if rows := kept[group]; len(rows) > 0 {
+			if rest.Rows == 0 {
+				rest.Min = bound(key, int(rows[0]))
+			}
+			rest.Rows, rest.Max = rest.Rows+int64(len(rows)), bound(key, int(rows[len(rows)-1]))
+		}
 	}
 	if th.removed == 0 || int64(th.removed) == f.Rows {
 		return th, nil
@@ -119,6 +126,6 @@ func (t *Table) thin(ctx context.Context, f *File, layout Layout, keys *column.I
 	if small {
 		return th, nil
 	}
-	th.file = &File{Rows: f.Rows - int64(th.removed), Min: f.Min, Max: f.Max}
+	th.file = rest
 	return th, t.put(ctx, th.file, layout, groups)
 }

@@ -15,8 +15,9 @@ import (
 // Source says where a column of a rewritten file comes from.
 type Source struct {
 	column.Field
-	From  int            // the place among the file's columns, or -1 for nulls
-	Value *column.Vector // if set, one row that all rows get instead
+	From int // the place among the file's columns, or -1 for nulls
+	// Value, if set, gives the values instead. The ids are zero in a file that has none yet.
+	Value func(ids []int64) *column.Vector
 }
 
 // Sources fills columns from those that a file has, by their names or former names.
@@ -35,15 +36,15 @@ func Sources(columns, has column.Schema) []Source {
 
 // Retype returns a dataset's files with the layout's names and types, as Rewrite does.
 func (t *Table) Retype(ctx context.Context, files []*File, layout Layout) ([]*File, error) {
-	return t.Rewrite(ctx, files, func(_ *File, has column.Schema) []Source { return Sources(layout.Columns, has) })
+	return t.Rewrite(ctx, files, func(has column.Schema) []Source { return Sources(layout.Columns, has) })
 }
 
 // Rewrite returns a dataset's files with the columns that plan gives, one for each. A file that
 // would only gain nulls is returned as it is. A value that does not fit gives a *MisfitError.
-func (t *Table) Rewrite(ctx context.Context, files []*File, plan func(f *File, has column.Schema) []Source) ([]*File, error) {
+func (t *Table) Rewrite(ctx context.Context, files []*File, plan func(has column.Schema) []Source) ([]*File, error) {
 	out := make([]*File, len(files))
 	err := t.derive(ctx, files, out, func(ctx context.Context, i int, r *reader) (err error) {
-		out[i], err = t.rewrite(ctx, r, plan(files[i], r.columns()))
+		out[i], err = t.rewrite(ctx, r, plan(r.columns()))
 		return err
 	})
 	if err != nil {
@@ -105,9 +106,18 @@ func (t *Table) rewrite(ctx context.Context, r *reader, sources []Source) (_ *Fi
 			return nil, err
 		}
 		for c, s := range sources {
-			if s.Value != nil {
-				groups[i].Chunks[c] = parquet.Encode(s.Value.Take(make([]int32, r.Rows(i))))
+			if s.Value == nil {
+				continue
 			}
+			ids := make([]int64, r.Rows(i))
+			if r.file.IDs != nil {
+				key, err := r.key(i)
+				if err != nil {
+					return nil, err
+				}
+				ids = key[0].Ints
+			}
+			groups[i].Chunks[c] = parquet.Encode(s.Value(ids))
 		}
 	}
 	f := &File{Rows: r.file.Rows, IDs: r.file.IDs}

@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -100,9 +101,21 @@ type reader struct {
 
 func (t *Table) open(ctx context.Context, f *File, sel Selection) (*reader, error) {
 	object, err := t.store.Open(ctx, t.Key(f.Name))
+	if errors.Is(err, store.ErrNotFound) {
+		if head, failed := t.Refresh(ctx); failed != nil {
+			err = failed
+		} else if len(Missing([]*File{f}, head.AllFiles())) > 0 {
+			err = ErrTooOld
+		}
+	}
 	if err != nil {
 		return nil, fmt.Errorf("read %s of %s: %w", f.Name, t.ID, err)
 	}
+	return t.newReader(object, f, sel)
+}
+
+// newReader closes the object if it fails.
+func (t *Table) newReader(object store.Object, f *File, sel Selection) (_ *reader, err error) {
 	r := &reader{object: object, file: f}
 	if r.File, err = parquet.Open(object, object.Size()); err != nil {
 		r.close()
@@ -115,7 +128,8 @@ func (t *Table) open(ctx context.Context, f *File, sel Selection) (*reader, erro
 	}
 	if rows != f.Rows {
 		r.close()
-		return nil, fmt.Errorf("read %s of %s: the file is damaged: it has %d rows, not %d", f.Name, t.ID, rows, f.Rows)
+		err = fmt.Errorf("the file is damaged: it has %d rows, not %d", rows, f.Rows)
+		return nil, fmt.Errorf("read %s of %s: %w", f.Name, t.ID, err)
 	}
 	return r, nil
 }
@@ -138,7 +152,20 @@ func (r *reader) use(sel Selection) {
 
 func (r *reader) close() { _ = r.object.Close() }
 
-func (r *reader) read(group int) (frame column.Frame, err error) {
+func (r *reader) read(group int) (column.Frame, error) {
+	only := r.file.only
+	if only == nil {
+		return r.readRows(group, nil)
+	}
+	key, err := r.key(group)
+	if err != nil || !only.Within(key[0].Ints[0], key[0].Ints[r.Rows(group)-1]) {
+		return column.Frame{}, err
+	}
+	return r.readRows(group, func(row int32) bool { return !only.Has(key[0].Ints[row]) })
+}
+
+// readRows reads a row group. skip may be nil.
+func (r *reader) readRows(group int, skip func(row int32) bool) (frame column.Frame, err error) {
 	frame = column.Frame{Len: r.Rows(group), Columns: make([]*column.Vector, len(r.sel.Columns))}
 	var matches []int32
 	if filter := r.sel.Filter; filter != nil {
@@ -160,6 +187,12 @@ func (r *reader) read(group int) (frame column.Frame, err error) {
 	}
 	if !r.sel.NoKey {
 		frame.Key, err = r.key(group)
+	}
+	if skip != nil {
+		if matches == nil {
+			matches = column.Sequence(frame.Len)
+		}
+		matches = slices.DeleteFunc(matches, skip)
 	}
 	if matches != nil && err == nil {
 		frame = frame.Keep(matches)

@@ -11,20 +11,42 @@ import (
 // mostRanges is how many ranges of ids the log lists for a file. One with more stores its ids.
 const mostRanges = 16
 
-// Split parts a dataset's files into the rows whose ids are picked and the rest. A file or a row
-// group that goes wholly to one side is not decoded. pick may be called concurrently.
-func (t *Table) Split(ctx context.Context, files []*File, layout Layout, pick func(id int64) bool) (picked, rest []*File, err error) {
-	n := len(files)
+// IDSet is a set of row ids that is safe for concurrent reading.
+type IDSet interface {
+	Has(id int64) bool
+	Within(first, last int64) bool
+}
+
+// Split parts a dataset's files into the rows with the given ids and the rest, under the columns
+// that each file has. A file or a row group that goes wholly to one side is not decoded.
+func (t *Table) Split(ctx context.Context, files []*File, ids IDSet) (picked, rest []*File, err error) {
+	var touched []*File
+	for _, f := range files {
+		some, all := ids.Within(f.Span()), false
+		if ranges, ok := ids.(Ranges); ok && some {
+			some, all = ranges.Holds(f)
+		}
+		switch {
+		case all:
+			picked = append(picked, f)
+		case some:
+			touched = append(touched, f)
+		default:
+			rest = append(rest, f)
+		}
+	}
+	n := len(touched)
 	made := make([]*File, 2*n)
-	err = t.derive(ctx, files, made, func(ctx context.Context, i int, r *reader) error {
+	err = t.derive(ctx, touched, made, func(ctx context.Context, i int, r *reader) error {
+		layout := Layout{Columns: r.columns()}
 		r.use(Selection{Layout: layout, NoKey: true})
-		sides, err := r.part(pick)
+		sides, err := r.part(ids)
 		for side := 0; side < len(sides) && err == nil; side++ {
 			made[side*n+i], err = t.putPart(ctx, layout, r.file, sides[side])
 		}
 		return err
 	})
-	return present(made[:n]), present(made[n:]), err
+	return append(picked, present(made[:n])...), append(rest, present(made[n:])...), err
 }
 
 // part is one side of a split file. It has no groups if it is the whole.
@@ -33,16 +55,21 @@ type part struct {
 	groups []parquet.Group
 }
 
-func (r *reader) part(pick func(id int64) bool) (sides [2]part, err error) {
+func (r *reader) part(pick IDSet) (sides [2]part, err error) {
 	rows := make([][2][]int32, r.Groups())
 	for group := range rows {
 		key, err := r.key(group)
 		if err != nil {
 			return sides, err
 		}
-		for row, id := range key[0].Ints {
+		ids := key[0].Ints
+		if !pick.Within(ids[0], ids[len(ids)-1]) {
+			rows[group][1], sides[1].ids = column.Sequence(len(ids)), append(sides[1].ids, ids...)
+			continue
+		}
+		for row, id := range ids {
 			side := 1
-			if pick(id) {
+			if pick.Has(id) {
 				side = 0
 			}
 			rows[group][side], sides[side].ids = append(rows[group][side], int32(row)), append(sides[side].ids, id)
@@ -79,6 +106,11 @@ func (t *Table) putPart(ctx context.Context, layout Layout, whole *File, p part)
 	case whole.Rows:
 		return whole, nil
 	}
+	return t.putRows(ctx, layout, p)
+}
+
+// putRows stores a file of a dataset, with its ids in it if the log cannot list them.
+func (t *Table) putRows(ctx context.Context, layout Layout, p part) (*File, error) {
 	f := &File{Rows: int64(len(p.ids)), IDs: rangesOf(p.ids)}
 	if f.scattered() {
 		layout.Key = layout.KeyTypes()

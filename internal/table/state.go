@@ -1,49 +1,49 @@
 package table
 
 import (
-	"cmp"
 	"maps"
 	"slices"
+	"time"
 )
 
-// State is a table at one version. It never changes.
+// State is a table at one version. It never changes. Its JSON is a snapshot, and part of the store's format.
 type State struct {
-	Version int64
-	Layout
+	Version int64 `json:"version"`
+	Layout  `json:"layout"`
 	// LaidOut is the version that set the layout.
-	LaidOut int64
+	LaidOut int64 `json:"laid_out"`
 	// Reshaped is the latest version whose layout did not extend the one before. Changes cannot
 	// be followed across it.
-	Reshaped int64
+	Reshaped int64 `json:"reshaped,omitempty"`
 	// Changed is the latest version that changed rows.
-	Changed int64
+	Changed int64 `json:"changed"`
 	// Lost is the latest version that removed rows.
-	Lost  int64
-	Files []*File
-	Rows  int64
+	Lost    int64         `json:"lost,omitempty"`
+	Files   []*File       `json:"files"`
+	Rows    int64         `json:"rows"`
+	Cutoff  time.Time     `json:"cutoff,omitzero"` // see Entry
+	History []historyPage `json:"history,omitempty"`
 
-	Progress
-	Batches    []*Batch // by id
-	Parked     []*File
-	Read       map[string]string
-	Remembered *Remembered
+	Progress   `json:"progress,omitzero"`
+	Batches    Batches           `json:"batches,omitempty"`
+	Suspended  []*File           `json:"suspended,omitempty"`
+	Beaten     []*File           `json:"beaten,omitempty"` // the rows that lost a merge
+	Read       map[string]string `json:"read,omitempty"`
+	Remembered *Remembered       `json:"remembered,omitempty"`
 	// Edits has the original of each edited cell.
-	Edits map[Cell]*string
+	Edits map[Cell]*string `json:"-"`
 
-	View *ViewEntry
+	View *ViewEntry `json:"view,omitempty"`
+	// Ran is the version that set View, and Caused the latest that had a Cause.
+	Ran    int64 `json:"ran,omitempty"`
+	Caused int64 `json:"caused,omitempty"`
 }
 
-// Batch returns the batch with that id, or nil.
-func (s *State) Batch(id int64) *Batch {
-	if at, found := s.findBatch(id); found {
-		return s.Batches[at]
-	}
-	return nil
-}
+// AllFiles returns the files of all the table's rows, whether they count or not.
+func (s *State) AllFiles() []*File { return slices.Concat(s.Files, s.Beaten, s.Suspended) }
 
-func (s *State) findBatch(id int64) (int, bool) {
-	return slices.BinarySearchFunc(s.Batches, id, func(b *Batch, id int64) int { return cmp.Compare(b.ID, id) })
-}
+// SameSince reports whether no row or column has changed after a version.
+func (s *State) SameSince(version int64) bool { return max(s.Changed, s.LaidOut) <= version }
 
 // after returns the state that entries lead to.
 func (s *State) after(entries ...*Entry) *State {
@@ -51,7 +51,6 @@ func (s *State) after(entries ...*Entry) *State {
 		return s
 	}
 	next := *s
-	next.Files, next.Batches, next.Parked = slices.Clone(s.Files), slices.Clone(s.Batches), slices.Clone(s.Parked)
 	if slices.ContainsFunc(entries, func(e *Entry) bool { return e.Dataset != nil && e.Dataset.Read != nil }) {
 		next.Read = map[string]string{}
 		maps.Copy(next.Read, s.Read)
@@ -67,7 +66,7 @@ func (s *State) after(entries ...*Entry) *State {
 }
 
 func (s *State) apply(e *Entry) {
-	s.Version, s.Rows, s.View = e.Version, e.Rows, e.View
+	s.Version, s.Rows = e.Version, e.Rows
 	if e.Layout != nil {
 		if !e.Layout.Extends(s.Layout) {
 			s.Reshaped = e.Version
@@ -80,13 +79,29 @@ func (s *State) apply(e *Entry) {
 	if len(e.Change.Removed) > 0 {
 		s.Lost = e.Version
 	}
-	s.Files = append(without(s.Files, e.Remove), e.Add...)
-	d := e.Dataset
-	if d == nil {
-		return
+	if e.Cutoff.After(s.Cutoff) {
+		s.Cutoff = e.Cutoff
 	}
+	if e.View != nil {
+		if s.View, s.Ran = e.View, e.Version; e.View.Cause != (Cause{}) {
+			s.Caused = e.Version
+		}
+	}
+	s.record(e)
+	shown := setOf(Names(e.Change.files()))
+	s.Files = e.Moves.applied(s.Files, shown)
+	if d := e.Dataset; d != nil {
+		s.Batches = s.Batches.with(e.Version, d.Deleted, d.Batches)
+		if !d.Suspended.empty() {
+			s.Suspended = d.Suspended.applied(s.Suspended, shown)
+		}
+		s.Beaten = d.Beaten.applied(s.Beaten, shown)
+		s.progress(d)
+	}
+}
+
+func (s *State) progress(d *DatasetEntry) {
 	s.Progress = d.Progress
-	s.Parked = append(without(s.Parked, d.Unpark), d.Park...)
 	if d.Remember != nil {
 		s.Remembered = d.Remember
 	}
@@ -100,18 +115,23 @@ func (s *State) apply(e *Entry) {
 	for _, edit := range d.Edited {
 		s.Edits[edit.Cell] = edit.Original
 	}
-	if len(d.Deleted) > 0 {
-		deleted := setOf(d.Deleted)
-		s.Batches = slices.DeleteFunc(s.Batches, func(b *Batch) bool { return deleted[b.ID] })
-	}
-	for _, b := range d.Batches {
-		if at, found := s.findBatch(b.ID); found {
-			s.Batches[at] = b
-		} else {
-			s.Batches = slices.Insert(s.Batches, at, b)
+}
+
+func (m Moves) empty() bool { return len(m.Add)+len(m.Remove) == 0 }
+
+// applied returns a new list, in which the files that a change shows are marked.
+func (m Moves) applied(files []*File, shown map[string]bool) []*File {
+	files = append(without(slices.Clone(files), m.Remove), m.Add...)
+	for i, f := range files {
+		if !f.InChange && shown[f.Name] {
+			files[i] = new(*f)
+			files[i].InChange = true
 		}
 	}
+	return files
 }
+
+func (c Change) files() []*File { return slices.Concat(c.Removed, c.Added) }
 
 func without(files []*File, names []string) []*File {
 	if len(names) == 0 {

@@ -2,7 +2,14 @@ package table
 
 import (
 	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"sluice/internal/store"
 )
@@ -10,6 +17,7 @@ import (
 // Tables opens each of a store's tables once, when it is first asked for.
 type Tables struct {
 	store store.Store
+	keep  Keep
 
 	mu        sync.Mutex
 	opened    map[string]*opening
@@ -19,11 +27,13 @@ type Tables struct {
 type opening struct {
 	mu    sync.Mutex
 	table *Table
-	read  bool
+	read  atomic.Bool
 }
 
 // NewTables returns the tables of a store.
-func NewTables(s store.Store) *Tables { return &Tables{store: s, opened: map[string]*opening{}} }
+func NewTables(s store.Store, keep Keep) *Tables {
+	return &Tables{store: s, keep: keep, opened: map[string]*opening{}}
+}
 
 // OnCommit has listen called, briefly, whenever this process learns of a table's new version.
 func (ts *Tables) OnCommit(listen func(id string)) {
@@ -32,26 +42,56 @@ func (ts *Tables) OnCommit(listen func(id string)) {
 	ts.listeners = append(ts.listeners, listen)
 }
 
-// Get returns a table. One that was never committed to is empty, at version 0.
+// Succeeding returns the id for a table whose versions go on from those of a deleted one. The given
+// id must end in a dash and letters or digits.
+func Succeeding(id string, version int64) string { return id + "_" + strconv.FormatInt(version+1, 10) }
+
+// Get returns a table. One that was never committed to is empty, at version 0 unless it succeeds another.
 func (ts *Tables) Get(ctx context.Context, id string) (*Table, error) {
 	ts.mu.Lock()
 	o := ts.opened[id]
 	if o == nil {
-		o = &opening{table: &Table{ID: id, store: ts.store, signal: make(chan struct{}), changed: func() { ts.notify(id) }}}
-		o.table.head.Store(&State{})
+		o = &opening{table: ts.newTable(id)}
 		ts.opened[id] = o
 	}
 	ts.mu.Unlock()
 
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if !o.read {
-		if _, err := o.table.Refresh(ctx); err != nil {
+	if t := o.table; !o.read.Load() {
+		found, err := t.marks(ctx)
+		if err == nil {
+			err = t.jump(ctx, found.newest())
+		}
+		if err == nil {
+			_, err = t.Refresh(ctx)
+		}
+		if err != nil {
 			return nil, err
 		}
-		o.read = true
+		o.read.Store(true)
 	}
 	return o.table, nil
+}
+
+// GetAll opens tables side by side, and returns them by id.
+func (ts *Tables) GetAll(ctx context.Context, ids []string) (map[string]*Table, error) {
+	err := together(ids, func(id string) error {
+		_, err := ts.Get(ctx, id)
+		return err
+	})
+	return ts.open(), err
+}
+
+func (ts *Tables) newTable(id string) *Table {
+	t := &Table{
+		ID: id, store: ts.store, keep: ts.keep, signal: make(chan struct{}), changed: func() { ts.notify(id) },
+		leases: map[*lease]bool{}, cursors: map[int64]time.Time{},
+	}
+	_, start, _ := strings.Cut(id[strings.LastIndexByte(id, '-')+1:], "_")
+	t.start, _ = strconv.ParseInt(start, 10, 64)
+	t.head.Store(&State{Version: t.start, Changed: t.start})
+	return t
 }
 
 func (ts *Tables) notify(id string) {
@@ -61,4 +101,77 @@ func (ts *Tables) notify(id string) {
 	for _, listen := range listeners {
 		listen(id)
 	}
+}
+
+func (ts *Tables) open() map[string]*Table {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	tables := map[string]*Table{}
+	for id, o := range ts.opened {
+		if o.read.Load() {
+			tables[id] = o.table
+		}
+	}
+	return tables
+}
+
+// PublishLeases tells other processes of long reads and writes until ctx ends.
+func (ts *Tables) PublishLeases(ctx context.Context, failed func(error)) {
+	for tick := time.Tick(ts.keep.renewal()); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+		err := together(slices.Collect(maps.Values(ts.open())), func(t *Table) error { return t.publishLeases(ctx) })
+		if err != nil && ctx.Err() == nil {
+			failed(err)
+		}
+	}
+}
+
+// ErrInUse says that a deleted table is still being read.
+var ErrInUse = errors.New("the table is still being read")
+
+// Remove erases all that a deleted table has in the store.
+func (ts *Tables) Remove(ctx context.Context, id string) error {
+	t := ts.open()[id]
+	if t == nil {
+		t = ts.newTable(id)
+	}
+	leases, err := t.allLeases(ctx)
+	if err != nil {
+		return err
+	} else if leases.version != NoVersion {
+		return ErrInUse
+	}
+	ts.mu.Lock()
+	delete(ts.opened, id)
+	ts.mu.Unlock()
+	names, err := t.list(ctx, "")
+	if err == nil {
+		err = t.deleteAll(ctx, names)
+	}
+	if folders, ok := ts.store.(store.Folders); ok && err == nil {
+		folders.RemoveEmpty(Folder(id))
+	}
+	return err
+}
+
+// PruneCache removes this process's copies of files that no table has any more, and that nobody has
+// just read. Another process may have erased them.
+func (ts *Tables) PruneCache() {
+	cache, ok := ts.store.(store.Cache)
+	if !ok {
+		return
+	}
+	needed := map[string]bool{}
+	for _, t := range ts.open() {
+		for _, f := range t.Head().AllFiles() {
+			needed[t.Key(f.Name)] = true
+		}
+	}
+	cache.Uncache(func(key string, used time.Time) bool {
+		return !needed[key] && time.Since(used) > min(ts.keep.Grace, ts.keep.Changes)/2
+	})
 }

@@ -1,0 +1,111 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"sluice/config"
+	"sluice/internal/store"
+	"sluice/internal/wire"
+)
+
+// Removal is a table that the definitions no longer have, and whose files may still be in the store.
+type Removal struct {
+	ID   string    `json:"id"`
+	Time time.Time `json:"time"`
+}
+
+// InUseError refuses to delete a table that others use.
+type InUseError struct {
+	Name  string
+	Users []string
+}
+
+func (e *InUseError) Error() string {
+	return fmt.Sprintf("%s is used by %s; edit or delete those first", e.Name, strings.Join(e.Users, ", "))
+}
+
+// ErrGone says that the table to delete is not there any more.
+var ErrGone = errors.New("the table has been deleted already")
+
+// users returns what reads a table or writes to it.
+func (s *Snapshot) users(name string) (users []string) {
+	for _, user := range slices.Sorted(maps.Keys(s.Definitions.Views)) {
+		view := s.Definitions.Views[user]
+		reads := slices.ContainsFunc(view.Inputs(), func(in config.Text) bool { return in.Value == name })
+		if reads || slices.ContainsFunc(view.Steps, func(s config.Step) bool { return s.SendTo != nil && s.SendTo.Dataset.Value == name }) {
+			users = append(users, "the view "+user)
+		}
+	}
+	return users
+}
+
+// Delete takes a table, which ends at the given version, out of the definitions.
+func (c *Catalog) Delete(ctx context.Context, name, id string, version int64) (wire.Change, error) {
+	for {
+		if err := c.Refresh(ctx); err != nil {
+			return wire.Change{}, err
+		}
+		before := c.Head()
+		if before.Tables[name].ID != id {
+			return wire.Change{}, ErrGone
+		}
+		if users := before.users(name); users != nil {
+			return wire.Change{}, &InUseError{name, users}
+		}
+		p, err := Propose(before, config.Definitions{})
+		if err != nil {
+			return wire.Change{}, err
+		}
+		after := p.After
+		delete(after.Definitions.Datasets, name)
+		delete(after.Definitions.Views, name)
+		delete(after.Tables, name)
+		after.Retired[name], after.Sends = version, maps.Clone(before.Sends)
+		maps.DeleteFunc(after.Sends, func(step string, _ Send) bool { return strings.HasPrefix(step, name+"/") })
+		if err := c.commit(ctx, before, after); !errors.Is(err, store.ErrExists) {
+			return wire.Change{Action: "delete", Kind: before.Kind(name), Name: name}, err
+		}
+	}
+}
+
+// IDs returns the names of all tables by their ids, those of send_to steps too.
+func (s *Snapshot) IDs() map[string]string {
+	names := map[string]string{}
+	for name, identity := range s.Tables {
+		names[identity.ID] = name
+	}
+	for name, send := range s.Sends {
+		names[send.ID] = name
+	}
+	return names
+}
+
+// removals returns the tables that have yet to be erased once after is committed.
+func (c *Catalog) removals(before, after *Snapshot) []Removal {
+	removed, kept := c.unerased(before), after.IDs()
+	for _, id := range slices.Sorted(maps.Keys(before.IDs())) {
+		if kept[id] == "" {
+			removed = append(removed, Removal{id, after.Time})
+		}
+	}
+	return removed
+}
+
+// Unerased returns the removed tables that this process has not seen erased.
+func (c *Catalog) Unerased() []Removal { return c.unerased(c.Head()) }
+
+func (c *Catalog) unerased(s *Snapshot) []Removal {
+	return slices.DeleteFunc(slices.Clone(s.Removed), func(r Removal) bool {
+		_, erased := c.erased.Load(r.ID)
+		return erased
+	})
+}
+
+// Erased notes that nothing is left of a removed table.
+func (c *Catalog) Erased(id string) { c.erased.Store(id, nil) }
