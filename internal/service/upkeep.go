@@ -53,7 +53,7 @@ func (s *Service) purgeInbox(ctx context.Context, id string) error {
 // Delete takes a table out of the definitions. Its files go after the grace period.
 func (s *Service) Delete(ctx context.Context, t *Table) (wire.Applied, error) {
 	var change wire.Change
-	err := t.Table.Delete(ctx, func(version int64) (err error) {
+	err := t.Delete(ctx, func(version int64) (err error) {
 		change, err = s.catalog.Delete(ctx, t.Name, t.ID, version)
 		return err
 	})

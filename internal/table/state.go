@@ -89,7 +89,7 @@ func (s *State) apply(e *Entry) {
 	}
 	s.record(e)
 	shown := setOf(Names(e.Change.files()))
-	s.Files = e.Moves.applied(s.Files, shown)
+	s.Files = e.applied(s.Files, shown)
 	if d := e.Dataset; d != nil {
 		s.Batches = s.Batches.with(e.Version, d.Deleted, d.Batches)
 		if !d.Suspended.empty() {
