@@ -22,11 +22,13 @@ type sender struct {
 	tables   versions        // the step's inputs, at any version
 	// asked is set after an edit and in a run that a person asked for. Those also mend a mirror.
 	asked bool
+	// from is the position that all decisions rest on. The dataset refuses them if it has moved.
+	from int64
 }
 
 // deliver sends what is due. It returns only retryable errors.
 func (v *view) deliver(ctx context.Context, own, target *table.Table, settings *config.Dataset, inputs versions, asked bool) error {
-	s := sender{v, ctx, own, dataset.New(target), settings, inputs, asked}
+	s := sender{v, ctx, own, dataset.New(target), settings, inputs, asked, 0}
 	err := s.catchUp()
 	for errors.Is(err, dataset.ErrMoved) {
 		err = s.catchUp()
@@ -40,18 +42,16 @@ func (v *view) deliver(ctx context.Context, own, target *table.Table, settings *
 	return err
 }
 
-func (s sender) position() int64 { return s.target.Head().Sent[s.id] }
-
-func (s sender) catchUp() error {
+func (s *sender) catchUp() error {
 	head := s.own.Head()
-	if s.position() > head.Version {
+	if s.from = s.target.Head().Sent[s.id]; s.from > head.Version {
 		_, err := s.own.Refresh(s.ctx)
 		return err
 	}
-	for e, err := range s.own.Walk(s.ctx, max(s.sent, s.position(), s.own.Floor()), head.Version) {
+	for e, err := range s.own.Walk(s.ctx, max(s.sent, s.from, s.own.Floor()), head.Version) {
 		switch {
 		case err != nil || e.View == nil:
-		case e.View.Arrivals > 0 || s.position() == 0 && s.appends(): // the first run gives the dataset its columns
+		case e.View.Arrivals > 0 || s.from == 0 && s.appends(): // the first run gives the dataset its columns
 			err = s.append(e)
 		case e.View.Retention && !e.Change.Empty():
 			err = s.mirror(e.Version, true)
@@ -64,7 +64,7 @@ func (s sender) catchUp() error {
 	if s.appends() {
 		return nil
 	}
-	if !head.SameSince(s.position()) || s.asked && !s.intact(head) {
+	if !head.SameSince(s.from) || s.asked && !s.intact(head) {
 		return s.mirror(head.Version, false)
 	}
 	return nil
@@ -72,7 +72,7 @@ func (s sender) catchUp() error {
 
 // intact reports whether the step's batches are as mirror leaves them. A person may have taken
 // one out, or they may have been written in another mode.
-func (s sender) intact(at *table.State) bool {
+func (s *sender) intact(at *table.State) bool {
 	archive := s.send.Update == config.SendArchive
 	batches := s.target.Head().Batches.Where(func(b *table.Batch) bool { return b.Sender == s.name && (!b.Frozen || !archive) })
 	if len(batches) != 1 {
@@ -81,15 +81,15 @@ func (s sender) intact(at *table.State) bool {
 	return batches[0].State == table.Active && batches[0].Mirror && (archive || batches[0].IDs.Count() == at.Rows)
 }
 
-func (s sender) delivery(at *table.State) dataset.Delivery {
+func (s *sender) delivery(at *table.State) dataset.Delivery {
 	return dataset.Delivery{
-		Sender: s.name, Name: s.owner, Table: s.id, After: s.position(), Through: at.Version,
+		Sender: s.name, Name: s.owner, Table: s.id, After: s.from, Through: at.Version,
 		Columns: s.received(at.Columns), Definition: s.settings,
 	}
 }
 
 // received names columns as the dataset does, so that it keeps its own when one is renamed above it.
-func (s sender) received(columns column.Schema) column.Schema {
+func (s *sender) received(columns column.Schema) column.Schema {
 	columns, theirs := slices.Clone(columns), s.target.Head().Columns
 	for i, at := range columns.Match(theirs) {
 		if at >= 0 {
@@ -100,7 +100,7 @@ func (s sender) received(columns column.Schema) column.Schema {
 }
 
 // append sends a version's whole output for each of its arrivals, or the rows that it added.
-func (s sender) append(e *table.Entry) error {
+func (s *sender) append(e *table.Entry) error {
 	at, err := s.own.At(s.ctx, e.Version)
 	if err != nil {
 		return err
@@ -124,7 +124,7 @@ func (s sender) append(e *table.Entry) error {
 
 // mirror makes the step's batch equal to a version, less the keys that an archive has frozen. With
 // freeze, it first freezes the keys that the version changed, as they were just before it.
-func (s sender) mirror(version int64, freeze bool) error {
+func (s *sender) mirror(version int64, freeze bool) error {
 	at, err := s.own.At(s.ctx, version)
 	if err != nil {
 		return err
@@ -163,7 +163,7 @@ func (s sender) mirror(version int64, freeze bool) error {
 
 // appended returns the files added since a version, if all that happened is that rows came at the
 // end, so that the one mirrored batch only has to grow.
-func (s sender) appended(since int64, at *table.State, mirrored []*table.Batch) (files []*table.File, err error) {
+func (s *sender) appended(since int64, at *table.State, mirrored []*table.Batch) (files []*table.File, err error) {
 	if len(mirrored) != 1 || mirrored[0].State != table.Active || !mirrored[0].Mirror || since == 0 || at.Lost > since || at.LaidOut > since {
 		return nil, nil
 	}
@@ -189,7 +189,7 @@ func (s sender) appended(since int64, at *table.State, mirrored []*table.Batch) 
 }
 
 // copy writes rows of the step's table, in order, as files of the dataset. keep may be nil.
-func (s sender) copy(layout table.Layout, files []*table.File, keep func(column.Frame) column.Frame) ([]*table.File, error) {
+func (s *sender) copy(layout table.Layout, files []*table.File, keep func(column.Frame) column.Frame) ([]*table.File, error) {
 	rows := s.own.Merge(files, table.Selection{Layout: layout}, nil)
 	defer rows.Close()
 	return s.write(layout, func(write func(column.Frame) error) error {
@@ -202,7 +202,7 @@ func (s sender) copy(layout table.Layout, files []*table.File, keep func(column.
 	})
 }
 
-func (s sender) write(layout table.Layout, produce func(write func(column.Frame) error) error) ([]*table.File, error) {
+func (s *sender) write(layout table.Layout, produce func(write func(column.Frame) error) error) ([]*table.File, error) {
 	w := s.target.NewWriter(s.ctx, table.Layout{Columns: s.received(layout.Columns)})
 	err := produce(func(f column.Frame) error { return w.Write(column.Frame{Len: f.Len, Columns: f.Columns}) })
 	if err != nil {
@@ -212,10 +212,12 @@ func (s sender) write(layout table.Layout, produce func(write func(column.Frame)
 	return w.Finish()
 }
 
-func (s sender) commit(d dataset.Delivery) error {
+func (s *sender) commit(d dataset.Delivery) error {
 	err := s.target.Send(s.ctx, d)
 	if _, refused := errors.AsType[*dataset.Refusal](err); refused || errors.Is(err, dataset.ErrMoved) {
 		s.target.Discard(s.ctx, slices.Concat(append(d.Batches, d.Frozen)...))
+	} else if err == nil {
+		s.from = d.Through
 	}
 	return err
 }

@@ -10,7 +10,7 @@ import (
 // copyAdded copies the rows that a version's arrivals added. Usually that is its change. If the run
 // did more, as when a type widened or it caught up after a failure, it is what the version has
 // beyond the output that there would be without the arrivals.
-func (s sender) copyAdded(e *table.Entry, at *table.State) ([]*table.File, error) {
+func (s *sender) copyAdded(e *table.Entry, at *table.State) ([]*table.File, error) {
 	previous, err := s.own.At(s.ctx, e.Version-1)
 	if err != nil {
 		return nil, err
@@ -44,7 +44,7 @@ func (s sender) copyAdded(e *table.Entry, at *table.State) ([]*table.File, error
 
 // buildWithoutArrivals builds an entry's output as it would be if no row had come to the first
 // input after its version from.
-func (s sender) buildWithoutArrivals(e *table.Entry, from int64) (files []*table.File, err error) {
+func (s *sender) buildWithoutArrivals(e *table.Entry, from int64) (files []*table.File, err error) {
 	inputs, name := versions{}, s.inputs[0]
 	for name, t := range s.tables {
 		if inputs[name], err = t.at(s.ctx, e.View.Inputs[t.ID]); err != nil {

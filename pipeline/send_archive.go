@@ -14,7 +14,7 @@ type archiveKeys struct {
 	names column.Schema
 }
 
-func (s sender) newKeys(columns column.Schema) *archiveKeys {
+func (s *sender) newKeys(columns column.Schema) *archiveKeys {
 	k := &archiveKeys{}
 	for _, name := range sentKeys(s.send) {
 		f := column.Field{Name: name.Value, Type: textType}
@@ -27,7 +27,7 @@ func (s sender) newKeys(columns column.Schema) *archiveKeys {
 }
 
 // read adds the keys in some files of the step's table or of its dataset.
-func (k *archiveKeys) read(s sender, t *table.Table, files []*table.File) error {
+func (k *archiveKeys) read(s *sender, t *table.Table, files []*table.File) error {
 	sel := table.Selection{Layout: table.Layout{Columns: k.names}, NoKey: true}
 	if t != s.own {
 		sel.Columns = s.received(k.names)
@@ -52,7 +52,7 @@ func (k *archiveKeys) where(columns column.Schema, in bool) func(column.Frame) c
 
 // archive returns a function that leaves out the rows whose keys are frozen. With freeze, those
 // include the keys that the version changed, whose rows from before it are returned as files.
-func (s sender) archive(at *table.State, batches []*table.Batch, freeze bool) (files []*table.File, live func(column.Frame) column.Frame, err error) {
+func (s *sender) archive(at *table.State, batches []*table.Batch, freeze bool) (files []*table.File, live func(column.Frame) column.Frame, err error) {
 	frozen, head := s.newKeys(at.Columns), s.target.Head()
 	archived := table.Only(head.AllFiles(), table.IDsOf(batches))
 	if err := frozen.read(s, s.target.Table, archived); err != nil || !freeze {

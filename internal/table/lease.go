@@ -85,25 +85,24 @@ func (t *Table) leased() lease {
 	return all
 }
 
-// publishLeases renews or withdraws the object that stands for this process's long leases.
+// publishLeases renews or withdraws the object that stands for this process's long leases. The one
+// before stays for another round, or a listing could miss both.
 func (t *Table) publishLeases(ctx context.Context) error {
 	t.mu.Lock()
 	l := t.leased()
 	t.mu.Unlock()
-	old := t.published
-	if t.published = ""; time.Since(l.since) > t.keep.renewal() {
+	old := len(t.published)
+	if time.Since(l.since) > t.keep.renewal() {
 		expiry := time.Now().Add(4 * t.keep.renewal())
 		name := fmt.Sprintf("%s%d-%d-%d-%s", leaseFolder, expiry.UnixMilli(), l.version, l.since.UnixMilli(), rand.Text()[:8])
 		if err := t.store.Put(ctx, t.Key(name), []byte("\n")); err != nil {
-			t.published = old
 			return err
 		}
-		t.published = name
+		t.published, old = append(t.published, name), max(0, old-1)
 	}
-	if old == "" {
-		return nil
-	}
-	return t.store.Delete(ctx, t.Key(old))
+	names := t.published[:old]
+	t.published = t.published[old:]
+	return t.deleteAll(ctx, names)
 }
 
 // allLeases returns the leases of every process as one, and clears away those that have run out.

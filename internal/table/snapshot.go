@@ -52,7 +52,18 @@ func (m mark) name() string {
 // marks ascend. The first is the table's start, which has no object.
 type marks []mark
 
-func (t *Table) marks(ctx context.Context) (marks, error) {
+// marks lists the snapshots. A listing that overlaps a trim can miss both the old floor and the new.
+func (t *Table) marks(ctx context.Context) (found marks, err error) {
+	for range 3 {
+		known := t.Floor()
+		if found, err = t.listMarks(ctx); err != nil || found.floor().version >= known {
+			return found, err
+		}
+	}
+	return found, fmt.Errorf("the snapshot %s is missing", t.Key(mark{t.Floor(), true}.name()))
+}
+
+func (t *Table) listMarks(ctx context.Context) (marks, error) {
 	keys, err := t.store.List(ctx, t.Key(snapshotFolder))
 	found := marks{{t.start, true}}
 	for _, key := range keys {

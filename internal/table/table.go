@@ -38,7 +38,7 @@ type Table struct {
 	cursors                   map[int64]time.Time // when the latest into each version was given
 
 	eraser    eraser
-	published string // the object that tells other processes of the leases
+	published []string // the objects that tell other processes of the leases
 }
 
 // Head returns the newest version that this process knows.

@@ -188,7 +188,12 @@ func read(ctx context.Context, t *table.Table, s *table.State) (string, error) {
 func (p *process) want(name, rows string) {
 	p.t.Helper()
 	if got := p.rows(name); got != rows {
-		p.t.Fatalf("%s has\n%.600s\nwant\n%.600s", name, got, rows)
+		same := 0
+		for same < min(len(got), len(rows)) && got[same] == rows[same] {
+			same++
+		}
+		from := max(0, same-30)
+		p.t.Fatalf("from byte %d on, %s has\n%.300s\nwant\n%.300s", from, name, got[from:], rows[from:])
 	}
 }
 
