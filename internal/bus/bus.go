@@ -33,6 +33,8 @@ type Options struct {
 	Log    *zap.Logger // nil means silence
 	// EventAge is how long events stay. An outside server's stream keeps the age that it has.
 	EventAge time.Duration
+	// TidyEvery is how often the embedded server rewrites files that are mostly purged; 0 leaves that to it.
+	TidyEvery time.Duration
 }
 
 // Bus is safe for concurrent use.

@@ -61,6 +61,7 @@ func serverOptions(opts Options, gate *gate) (*server.Options, error) {
 		JetStream:                  true,
 		StoreDir:                   opts.Dir,
 		SyncAlways:                 true,
+		SyncInterval:               opts.TidyEvery,
 		NoSigs:                     true,
 		DontListen:                 opts.Listen == "",
 		MaxPayload:                 embeddedMaxMessage + headerRoom,

@@ -80,6 +80,7 @@ func Open(ctx context.Context, settings config.Settings, log *zap.Logger) (_ *Se
 	}
 	s.bus, err = bus.Open(ctx, bus.Options{
 		URL: settings.NATS, Dir: s.local("nats"), Listen: settings.NATSListen, Token: s.Token, Log: log, EventAge: settings.KeepChanges,
+		TidyEvery: min(s.scrubEvery(), 2*time.Minute),
 	})
 	if err != nil {
 		return nil, err
@@ -105,6 +106,7 @@ func Open(ctx context.Context, settings config.Settings, log *zap.Logger) (_ *Se
 		return nil, err
 	}
 	s.sweeping.Go(s.sweep)
+	s.sweeping.Go(s.scrubInbox)
 	return s, nil
 }
 

@@ -4,8 +4,12 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
+
+	"go.uber.org/zap"
 
 	"sluice/internal/catalog"
 	"sluice/internal/table"
@@ -50,6 +54,24 @@ func (s *Service) purgeInbox(ctx context.Context, id string) error {
 	return s.bus.Purge(ctx, id, end)
 }
 
+// scrubEvery has a request that landed leave JetStream's files before its rows can be due for erasing.
+func (s *Service) scrubEvery() time.Duration {
+	return min(max((s.settings.KeepChanges+s.settings.Grace)/2, time.Second), time.Hour)
+}
+
+func (s *Service) scrubInbox() {
+	for tick := time.Tick(s.scrubEvery()); ; {
+		select {
+		case <-s.ctx.Done():
+			return
+		case <-tick:
+		}
+		if err := s.bus.Scrub(s.ctx); err != nil && s.ctx.Err() == nil {
+			s.log.Warn("cannot clear landed requests from JetStream's files; will try again", zap.Error(err))
+		}
+	}
+}
+
 // Delete takes a table out of the definitions. Its files go after the grace period.
 func (s *Service) Delete(ctx context.Context, t *Table) (wire.Applied, error) {
 	var change wire.Change
@@ -89,7 +111,7 @@ func (s *Service) Check(ctx context.Context, t *Table) (wire.Check, error) {
 		if err != nil {
 			return out, err
 		}
-		found, err := own.Check(ctx)
+		found, err := s.checkTable(ctx, own)
 		if err != nil {
 			return out, err
 		}
@@ -108,4 +130,24 @@ func (s *Service) Check(ctx context.Context, t *Table) (wire.Check, error) {
 		}
 	}
 	return out, nil
+}
+
+// checkTable does not take the body of a queued request, which only its message names, for an orphan.
+func (s *Service) checkTable(ctx context.Context, own *table.Table) (wire.TableCheck, error) {
+	isBody := func(object string) bool { return strings.Contains(filepath.ToSlash(object), table.InboxFolder) }
+	found, err := own.Check(ctx)
+	t := s.running.Load().byID[own.ID]
+	if err != nil || t == nil || t.Dataset == nil || !slices.ContainsFunc(found.Orphans, isBody) {
+		return found, err
+	}
+	var still []string
+	if t.Dataset.Sync(ctx) == nil { // else the dataset's status says why they are still queued
+		again, err := own.Check(ctx)
+		if err != nil {
+			return found, err
+		}
+		still = again.Orphans
+	}
+	found.Orphans = slices.DeleteFunc(found.Orphans, func(object string) bool { return isBody(object) && !slices.Contains(still, object) })
+	return found, nil
 }
