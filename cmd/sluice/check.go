@@ -63,7 +63,8 @@ func formatCheck(check wire.Check) string {
 		orphans = append(orphans, t.Orphans...)
 	}
 	if len(orphans) > 0 {
-		details.WriteString("\n" + counted(int64(len(orphans)), "orphan") + ", which no log names; the server sweeps such objects by itself:\n")
+		details.WriteString("\n" + counted(int64(len(orphans)), "orphan") + ", which no log names. The server sweeps those that it wrote\n" +
+			"into a table's folder; the others stay until you remove them:\n")
 	}
 	for _, orphan := range orphans {
 		details.WriteString("  " + escape(orphan) + "\n")

@@ -82,7 +82,8 @@ func TestCheckFailsOnFaultsButNotOnOrphans(t *testing.T) {
 		"POST /v1/check":         `{"ok":true,"orphans":["x"]}`,
 		"POST /v1/check?table=d": `{"tables":[{"name":"d","version":3,"objects":2,"bytes":1500,"faults":[{"object":"a","problem":"missing"}]}]}`,
 	}
-	wantText(t, command(t, replies, "check"), "no tables to check\n\n1 orphan, which no log names; the server sweeps such objects by itself:\n  x\n")
+	wantText(t, command(t, replies, "check"), "no tables to check\n\n1 orphan, which no log names. The server sweeps those that it wrote\n"+
+		"into a table's folder; the others stay until you remove them:\n  x\n")
 	wantText(t, command(t, replies, "check", "d"), `TABLE  VERSION  OBJECTS  BYTES  RESULT
 d            3        2  1,500  1 fault
 
