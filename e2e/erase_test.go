@@ -75,9 +75,10 @@ func (s server) eraseMarkers(folder string, everything func() objects) {
 		busy[name] = s.trickle(name, 2)
 	}
 	post := func(body string) int64 {
-		receipt := s.post("people", body)
+		s.post("people", body)
 		s.wait()
-		return s.receipt(receipt).Batch
+		batches := s.batches("people")
+		return batches[len(batches)-1].ID
 	}
 	// The markers sort first and last, so they are the bounds of the views' files.
 	doomed := []int64{
