@@ -110,7 +110,7 @@ func TestCheckNamesWhatIsDamaged(t *testing.T) {
 		wantFault("missing")
 		writeFile(t, path, whole[:len(whole)/2])
 		if strings.HasSuffix(path, ".json") {
-			wantFault("unexpected end")
+			wantFault("fails its checksum")
 		} else {
 			wantFault("damaged")
 			flipped := []byte(whole)

@@ -61,9 +61,12 @@ func (s *Service) Dataset(ctx context.Context, name string) (*Dataset, error) {
 }
 
 // Describe returns a table's description. The origin is the scheme and host for its webhook's URL.
-func (s *Service) Describe(ctx context.Context, t *Table, origin string) (wire.Table, error) {
+func (s *Service) Describe(ctx context.Context, t *Table, origin string) (out wire.Table, _ error) {
+	if damage := t.Damage(); damage != nil {
+		defer func() { out.Status, out.Error = pipeline.Failed, damage.Error() }()
+	}
 	head, c := t.Head(), s.running.Load().catalog
-	out := wire.Table{
+	out = wire.Table{
 		Name: t.Name, Kind: c.Kind(t.Name), Version: head.Version, Rows: head.Rows, Location: t.Location(),
 		Files: make([]string, len(head.Files)), Columns: Columns(head.Columns), Warnings: []string{},
 	}

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -42,7 +41,7 @@ func (t *Table) Check(ctx context.Context) (wire.TableCheck, error) {
 	if err != nil {
 		return c.out, err
 	}
-	head, err := t.Refresh(ctx)
+	head, err := t.refreshAfter(ctx, listed)
 	if err != nil {
 		return c.out, err
 	}
@@ -86,7 +85,7 @@ func (c *checker) files(ctx context.Context, files []*File, expiry time.Time) er
 		err := together(few, func(f *File) error {
 			data, err := c.store.Get(ctx, c.Key(f.Name))
 			if err == nil {
-				err = c.decodeAll(f, data)
+				err = f.verify(data)
 			} else if errors.Is(err, store.ErrNotFound) && !expiry.IsZero() && time.Now().After(expiry) {
 				return nil
 			}
@@ -99,28 +98,12 @@ func (c *checker) files(ctx context.Context, files []*File, expiry time.Time) er
 	return nil
 }
 
-type inMemory struct{ *bytes.Reader }
-
-func (inMemory) Close() error { return nil }
-
-func (t *Table) decodeAll(f *File, data []byte) error {
+func (f *File) verify(data []byte) error {
 	if int64(len(data)) != f.Bytes {
 		return fmt.Errorf("the file is damaged: it has %d bytes, not %d", len(data), f.Bytes)
 	}
-	r, err := t.newReader(inMemory{bytes.NewReader(data)}, f, Selection{})
-	if err != nil {
-		return errors.Unwrap(err)
-	}
-	for group := range r.Groups() {
-		for position := range r.Schema {
-			chunk, err := r.Chunk(group, position)
-			if err == nil {
-				_, err = chunk.Decode()
-			}
-			if err != nil {
-				return err
-			}
-		}
+	if checksum(data) != f.Sum {
+		return errors.New("the file is damaged: it fails its checksum")
 	}
 	return nil
 }
@@ -167,6 +150,9 @@ func (c *checker) log(ctx context.Context, head *State, listed []string) error {
 			return err
 		}
 	}
+	if err := c.Damage(); err != nil {
+		return c.note(ctx, entryName(head.Version+1), 0, err) // what later entries name is no orphan
+	}
 	c.orphans(slices.DeleteFunc(listed, func(name string) bool { return c.seen[name] || buried[name] }))
 	return nil
 }
@@ -181,7 +167,13 @@ func (c *checker) snapshot(ctx context.Context, m mark) error {
 	}
 	return together(s.pages(), func(name string) error {
 		var page json.RawMessage
-		return c.note(ctx, name, 0, c.getPacked(ctx, name, &page))
+		err := c.getPacked(ctx, name, &page)
+		if errors.Is(err, store.ErrNotFound) {
+			if now, err := c.marks(ctx); err != nil || !slices.Contains(now, m) {
+				return err // another process has moved the floor
+			}
+		}
+		return c.note(ctx, name, 0, err)
 	})
 }
 

@@ -70,7 +70,7 @@ func (t *Table) Erase(ctx context.Context, needs Needs) error {
 	e := &t.eraser
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if err := t.loadProgress(ctx); err != nil {
+	if err := cmp.Or(t.Damage(), t.loadProgress(ctx)); err != nil {
 		return err
 	}
 	if time.Since(e.seenAt) > trust {

@@ -13,6 +13,7 @@ type File struct {
 	Name  string `json:"name"`
 	Rows  int64  `json:"rows"`
 	Bytes int64  `json:"bytes"`
+	Sum   string `json:"sum"`
 	// IDs are a dataset file's row ids. They are given at commit, after the file is written. A file
 	// whose ids are scattered stores them as its key, and has here only the span that they lie in.
 	IDs Ranges `json:"ids,omitempty"`

@@ -50,7 +50,10 @@ func (t *Table) Refresh(ctx context.Context) (*State, error) {
 		began, ended := time.Now(), false
 		var entries []*Entry
 		for e, err := range t.walk(ctx, base.Version, base.Version+2*snapshotEvery, t.readEntry) {
-			if ended = errors.Is(err, store.ErrNotFound); err != nil && !ended {
+			if errors.Is(err, errBadEntry) {
+				defer t.noteEntry(base.Version + int64(len(entries)) + 1)
+			}
+			if ended = errors.Is(err, store.ErrNotFound) || errors.Is(err, errBadEntry); err != nil && !ended {
 				return nil, err
 			} else if !ended {
 				entries = append(entries, e)
@@ -107,6 +110,8 @@ func (t *Table) Commit(ctx context.Context, base *State, e *Entry) error {
 		return ErrDeleted
 	} else if head.Version != base.Version {
 		return ErrConflict
+	} else if err := t.Damage(); err != nil {
+		return err
 	}
 	began := time.Now()
 	e.Version, e.Time, e.Nonce = base.Version+1, began.UTC().Truncate(time.Microsecond), rand.Text()
@@ -127,7 +132,7 @@ func (t *Table) Commit(ctx context.Context, base *State, e *Entry) error {
 	if err != nil {
 		return err
 	}
-	err = t.store.Create(ctx, t.Key(entryName(e.Version)), data)
+	err = t.store.Create(ctx, t.Key(entryName(e.Version)), sealed(data))
 	if err == nil && !within(trust, confirmed) {
 		if _, err = t.marks(ctx); err == nil && t.Floor() > base.Version {
 			t.wrote.Store(true)
@@ -191,7 +196,9 @@ func (t *Table) move(try func() bool) {
 func (t *Table) readEntry(ctx context.Context, version int64) (*Entry, error) {
 	e := new(Entry)
 	data, err := t.store.Get(ctx, t.Key(entryName(version)))
-	if err == nil {
+	if err == nil && !intact(data) {
+		err = errBadEntry
+	} else if err == nil {
 		err = json.Unmarshal(data, e)
 	}
 	if err != nil {

@@ -43,11 +43,11 @@ func (s *State) Swept(name string) bool {
 	return made.Before(s.Cutoff)
 }
 
-func checksum(data []byte) string { return fmt.Sprintf(".%016x", xxh3.Hash(data)) }
+func checksum(data []byte) string { return fmt.Sprintf("%016x", xxh3.Hash(data)) }
 
 // PutObject stores bytes in a folder of the table's, under a new name that ends in their checksum.
 func (t *Table) PutObject(ctx context.Context, folder string, data []byte) (name string, err error) {
-	name = folder + t.newName(checksum(data))
+	name = folder + t.newName("."+checksum(data))
 	return name, t.store.Put(ctx, t.Key(name), data)
 }
 

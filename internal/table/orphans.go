@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -124,8 +125,8 @@ func isData(name string) bool {
 // unnamed passes over what an earlier sweep has judged. Whatever the log has ever named is either in
 // the head or buried by an entry.
 func (t *Table) unnamed(ctx context.Context, listed []string, after progress, cutoff time.Time) (found unnamed, _ error) {
-	head, err := t.Refresh(ctx)
-	if err != nil {
+	head, err := t.refreshAfter(ctx, listed)
+	if err = cmp.Or(err, t.Damage()); err != nil {
 		return found, err
 	}
 	open := map[string]bool{}

@@ -96,7 +96,7 @@ func (t *Table) Discard(ctx context.Context, files []*File) {
 func (t *Table) put(ctx context.Context, f *File, layout Layout, groups []parquet.Group) (err error) {
 	defer worker.Recover(&err)
 	data := parquet.Assemble(layout.stored(), groups)
-	f.Name, f.Bytes = t.newName(".parquet"), int64(len(data))
+	f.Name, f.Bytes, f.Sum = t.newName(".parquet"), int64(len(data)), checksum(data)
 	if err := t.store.Put(ctx, t.Key(f.Name), data); err != nil {
 		return fmt.Errorf("write a file of %s: %w", t.ID, err)
 	}

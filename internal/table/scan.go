@@ -111,11 +111,6 @@ func (t *Table) open(ctx context.Context, f *File, sel Selection) (*reader, erro
 	if err != nil {
 		return nil, fmt.Errorf("read %s of %s: %w", f.Name, t.ID, err)
 	}
-	return t.newReader(object, f, sel)
-}
-
-// newReader closes the object if it fails.
-func (t *Table) newReader(object store.Object, f *File, sel Selection) (_ *reader, err error) {
 	r := &reader{object: object, file: f}
 	if r.File, err = parquet.Open(object, object.Size()); err != nil {
 		r.close()
@@ -128,8 +123,7 @@ func (t *Table) newReader(object store.Object, f *File, sel Selection) (_ *reade
 	}
 	if rows != f.Rows {
 		r.close()
-		err = fmt.Errorf("the file is damaged: it has %d rows, not %d", rows, f.Rows)
-		return nil, fmt.Errorf("read %s of %s: %w", f.Name, t.ID, err)
+		return nil, fmt.Errorf("read %s of %s: the file is damaged: it has %d rows, not %d", f.Name, t.ID, rows, f.Rows)
 	}
 	return r, nil
 }

@@ -34,8 +34,10 @@ type Table struct {
 	// As far as this process knows: the entries up to floor are gone, the versions before whole have
 	// lost files, and snapshotted is the newest snapshot.
 	floor, whole, snapshotted int64
-	leases                    map[*lease]bool
-	cursors                   map[int64]time.Time // when the latest into each version was given
+	// reaches is a version that the log is known to have had.
+	reaches int64
+	leases  map[*lease]bool
+	cursors map[int64]time.Time // when the latest into each version was given
 
 	eraser    eraser
 	published []string // the objects that tell other processes of the leases

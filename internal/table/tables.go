@@ -66,6 +66,9 @@ func (ts *Tables) Get(ctx context.Context, id string) (*Table, error) {
 		if err == nil {
 			_, err = t.Refresh(ctx)
 		}
+		if err == nil {
+			err = t.probe(ctx)
+		}
 		if err != nil {
 			return nil, err
 		}

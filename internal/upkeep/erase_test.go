@@ -1,7 +1,9 @@
 package upkeep_test
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -51,6 +53,48 @@ func TestStalledWorkerAppliesNothingTwice(t *testing.T) {
 				}
 				p.settle()
 				p.want("totals", "a:9")
+			})
+		})
+	}
+}
+
+func TestGapInTheLogStopsTheTableAndLosesNothing(t *testing.T) {
+	for name, spoil := range map[string]struct {
+		versions []int
+		flip     bool
+	}{"one is missing": {[]int{2}, false}, "two are missing": {[]int{2, 3}, false}, "the last is damaged": {[]int{5}, true}} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				ctx, objects := t.Context(), &storetest.Memory{}
+				p := start(t, objects, usual, "datasets: {raw: {}}")
+				for _, id := range upTo(5) {
+					p.land("a", id)
+				}
+				p.stop()
+				backup := map[string][]byte{}
+				for _, version := range spoil.versions {
+					key := p.table("raw").Key(fmt.Sprintf("_sluice_log/%020d.json", version))
+					backup[key] = must(objects.Get(ctx, key))
+					if must(0, objects.Delete(ctx, key)); spoil.flip {
+						must(0, objects.Put(ctx, key, bytes.Replace(backup[key], []byte(`"rows":5`), []byte(`"rows":4`), 1)))
+					}
+				}
+				p = start(t, objects, second, "datasets: {raw: {}}")
+				time.Sleep(time.Minute)
+				raw := p.table("raw")
+				if err := raw.Land(ctx, p.arrival("raw", "a", 6)); err == nil || !strings.Contains(err.Error(), "restore it") {
+					t.Errorf("a commit gives %v", err)
+				}
+				if found := must(raw.Check(ctx)); len(found.Faults) != 1 || len(found.Orphans) > 0 {
+					t.Errorf("the check finds %+v", found)
+				}
+				for key, data := range backup {
+					must(0, objects.Put(ctx, key, data))
+				}
+				p.land("a", 6)
+				time.Sleep(time.Minute)
+				p.want("raw", pairs("a", upTo(6)...))
+				p.wantSound(false)
 			})
 		})
 	}
