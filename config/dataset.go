@@ -14,14 +14,9 @@ var (
 )
 
 func (r reader) connection(e entry) Connection {
-	s := r.settings(e.value, "type", "path")
-	kind := r.require(s, e.key.Line, "type", "write type: files")
-	if kind != nil && isNull(kind) {
-		r.in("type").expected(kind, "files")
-	}
-	folder := r.in("path").optional(s.get("path"), "a folder")
-	r.in("path").checkInside(folder)
-	return Connection{Line: e.key.Line, Type: r.in("type").choice(kind, "files"), Path: folder.Value}
+	s, options := r.options(e.value, e.key.Line, "type")
+	kind, _ := r.in("type").text(r.require(s, e.key.Line, "type", "the connector, such as postgres"), "a connector, such as postgres")
+	return Connection{Line: e.key.Line, Type: kind, Options: options}
 }
 
 func (r reader) dataset(e entry) Dataset {
@@ -30,7 +25,7 @@ func (r reader) dataset(e entry) Dataset {
 		"schedule", "timezone", "paused", "retention")
 	d := Dataset{
 		Line:              e.key.Line,
-		Update:            r.in("update").choice(s.get("update"), UpdateAdd, UpdateReplace, UpdateMerge),
+		Update:            r.in("update").choice(s.get("update"), UpdateAdd, UpdateReplace, UpdateNewest, UpdateMerge),
 		Columns:           r.in("columns").declaredColumns(s.get("columns")),
 		RequireAllColumns: r.in("require_all_columns").flag(s.get("require_all_columns")),
 		OnNewColumns:      r.in("on_new_columns").choice(s.get("on_new_columns"), Add, Hold),
@@ -41,12 +36,15 @@ func (r reader) dataset(e entry) Dataset {
 		CellEditing:       r.in("cell_editing").flag(s.get("cell_editing")),
 		Schedule:          r.schedule(s),
 	}
-	r.fillMerge(&d, s)
 	if n := s.get("webhook"); n != nil {
 		d.Webhook = r.in("webhook").webhook(n)
 	}
 	if n := s.get("source"); n != nil {
 		d.Source = r.in("source").source(n)
+	}
+	r.fillMerge(&d, s)
+	if d.Update == UpdateNewest && (d.Source == nil && !s.mentions("source") || d.Source != nil && !d.Source.Incremental()) {
+		r.errorf(s.get("update").Line, "update: newest needs a source that can tell what is new, by a key_column or a pattern of files")
 	}
 	if n := s.get("retention"); n != nil {
 		d.Retention = r.in("retention").retention(n)
@@ -57,11 +55,13 @@ func (r reader) dataset(e entry) Dataset {
 func (r reader) fillMerge(d *Dataset, s settings) {
 	if d.Update != UpdateMerge {
 		// A misspelt update is already reported, and may have meant merge.
-		if slices.Contains(s.blamed, "update") || !slices.Contains([]string{"", UpdateAdd, UpdateReplace}, d.Update) {
+		if slices.Contains(s.blamed, "update") || !slices.Contains([]string{"", UpdateAdd, UpdateReplace, UpdateNewest}, d.Update) {
 			return
 		}
 		for _, key := range []string{"primary_key", "version_column", "delete_when"} {
-			if n := s.get(key); !isNull(n) {
+			if n := s.get(key); key == "primary_key" && !isNull(n) && d.Source != nil && d.Source.KeyColumn.Value != "" {
+				d.PrimaryKey = r.in("%s", key).columns(n, columnSet{}) // it tells an updated row from a new one
+			} else if !isNull(n) {
 				r.errorf(n.Line, "%q goes only with update: merge", key)
 			}
 		}

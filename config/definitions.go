@@ -21,15 +21,16 @@ type Text struct {
 
 // Connection says how to reach a source.
 type Connection struct {
-	Line int
-	Type string // files
-	Path string // a folder inside the server's --files; may be empty
+	Line    int
+	Type    Text
+	Options Options
 }
 
 // The ways in which an arrival updates a dataset.
 const (
 	UpdateAdd     = "add"
 	UpdateReplace = "replace"
+	UpdateNewest  = "newest"
 	UpdateMerge   = "merge"
 )
 
@@ -67,12 +68,12 @@ type Dataset struct {
 	Retention *Retention
 }
 
-// UpdateMethod is Update, or its default: a source that names one file replaces, and all else adds.
+// UpdateMethod is Update, or its default: a source that is read whole each time replaces, and all else adds.
 func (d Dataset) UpdateMethod() string {
 	switch {
 	case d.Update != "":
 		return d.Update
-	case d.Source != nil && !d.Source.IsPattern():
+	case d.Source != nil && !d.Source.Incremental():
 		return UpdateReplace
 	}
 	return UpdateAdd
@@ -145,8 +146,19 @@ func (d Duration) String() string {
 	return s
 }
 
-// Source names the local files that a dataset reads.
+// Source is what a dataset pulls.
 type Source struct {
+	Line       int
 	Connection Text // may be empty: the server's --files folder
 	Path       Text // a file, a glob, or a pattern with <yyyy>, <mm>, <dd>, <hh>, <mi>
+	KeyColumn  Text
+	Lookback   Lookback
+	Options    Options
+}
+
+// Lookback is how far behind the watermark late rows are still found: a time, or a count of ids.
+type Lookback struct {
+	Text  // empty for the default
+	Time  time.Duration
+	Count int64
 }

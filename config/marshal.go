@@ -37,10 +37,9 @@ func (d *Definitions) UnmarshalJSON(data []byte) error {
 
 // MarshalJSON writes the connection as users do.
 func (c Connection) MarshalJSON() ([]byte, error) {
-	return marshal(struct {
-		Type string `json:"type"`
-		Path string `json:"path,omitempty"`
-	}{c.Type, c.Path})
+	return withOptions(struct {
+		Type Text `json:"type"`
+	}{c.Type}, c.Options)
 }
 
 // MarshalJSON writes the dataset as users do.
@@ -145,10 +144,12 @@ func (d Duration) MarshalJSON() ([]byte, error) { return marshal(d.String()) }
 
 // MarshalJSON writes the source as users do.
 func (s Source) MarshalJSON() ([]byte, error) {
-	return marshal(struct {
+	return withOptions(struct {
 		Connection string `json:"connection,omitempty"`
-		Path       string `json:"path"`
-	}{s.Connection.Value, s.Path.Value})
+		Path       string `json:"path,omitempty"`
+		KeyColumn  string `json:"key_column,omitempty"`
+		Lookback   string `json:"lookback,omitempty"`
+	}{s.Connection.Value, s.Path.Value, s.KeyColumn.Value, s.Lookback.Value}, s.Options)
 }
 
 // MarshalJSON writes the value without its line.

@@ -8,7 +8,7 @@ import (
 )
 
 const fullDocument = `connections:
-  drop: {type: files, path: incoming}
+  drop: {type: files}
 datasets:
   orders:
     update: replace
@@ -54,14 +54,14 @@ func withStep(step string) string {
 
 func TestParseKeepsValuesAndLines(t *testing.T) {
 	want := Definitions{
-		Connections: map[string]Connection{"drop": {Line: 2, Type: "files", Path: "incoming"}},
+		Connections: map[string]Connection{"drop": {Line: 2, Type: Text{"files", 2}, Options: Options{line: 2}}},
 		Datasets: map[string]Dataset{
 			"orders": {
 				Line: 4, Update: UpdateReplace,
 				Columns: []Column{{Line: 6, Name: "id", Type: "number"}, {Line: 6, Name: "note"}},
 				Webhook: &Webhook{BatchWindow: Duration(90 * time.Second)},
 			},
-			"customers": {Line: 8, Source: &Source{Text{"drop", 9}, Text{"c-<yyyy>.csv", 9}}},
+			"customers": {Line: 8, Source: &Source{Line: 9, Connection: Text{"drop", 9}, Path: Text{"c-<yyyy>.csv", 9}, Options: Options{line: 9}}},
 		},
 		Views: map[string]View{"sales": {Line: 11, From: Text{"orders", 12}, Steps: []Step{
 			{Line: 14, Filter: &Text{"status <> 'returned'", 14}},

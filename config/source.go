@@ -1,6 +1,8 @@
 package config
 
 import (
+	"bytes"
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -30,39 +32,77 @@ func (s Source) Glob() string {
 	})
 }
 
+// Incremental reports whether the source can tell what is new.
+func (s Source) Incremental() bool {
+	return s.KeyColumn.Value != "" || s.IsPattern() || s.Options.Has("subject")
+}
+
+// SourceKeys are the settings of a source that do not depend on its connector.
+var SourceKeys = []string{"connection", "path", "key_column", "lookback"}
+
+// ParseSource reads the settings of a source alone. Its error is an Errors.
+func ParseSource(data []byte) (Source, error) {
+	if len(bytes.TrimSpace(data)) == 0 {
+		return Source{}, nil
+	}
+	root, fault := parseDocument(data)
+	if fault != nil {
+		return Source{}, Errors{fault}
+	}
+	r := newReader()
+	source := r.source(root)
+	return *source, r.err()
+}
+
 func (r reader) source(n *yaml.Node) *Source {
-	s := r.settings(n, "connection", "path")
-	var source Source
+	s, options := r.options(n, n.Line, SourceKeys...)
+	source := Source{Line: n.Line, Options: options, KeyColumn: r.in("key_column").optional(s.get("key_column"), "a column")}
 	if name := s.get("connection"); !isNull(name) {
 		source.Connection = r.in("connection").reference(name)
 	}
-	var ok bool
-	source.Path, ok = r.in("path").text(r.require(s, n.Line, "path", "the file or files to read"), "a file or a pattern")
-	if ok && r.in("path").checkInside(source.Path) {
-		r.in("path").checkPattern(source)
+	if written := s.get("path"); written != nil {
+		var ok bool
+		if source.Path, ok = r.in("path").text(written, "a file or a pattern"); ok {
+			r.in("path").checkPattern(source)
+		}
+	}
+	if n := s.get("lookback"); !isNull(n) {
+		source.Lookback = r.in("lookback").lookback(n)
+		if source.KeyColumn.Value == "" {
+			r.errorf(n.Line, `"lookback" needs a "key_column"`)
+		}
 	}
 	return &source
 }
 
-// checkInside reports whether a path, by its spelling, stays inside the folder that it starts from.
-func (r reader) checkInside(p Text) bool {
-	switch {
-	case absolutePath.MatchString(p.Value):
-		r.errorf(p.Line, "%q is absolute; write it relative to the server's --files folder", clip(p.Value))
-	case slices.Contains(strings.Split(strings.ReplaceAll(p.Value, `\`, "/"), "/"), ".."):
-		r.errorf(p.Line, `%q may leave its folder; write it without ".."`, clip(p.Value))
-	case strings.ContainsRune(p.Value, 0):
-		r.errorf(p.Line, "%q holds a NUL character", clip(p.Value))
-	default:
-		return true
+func (r reader) lookback(n *yaml.Node) Lookback {
+	l := Lookback{Text: Text{n.Value, n.Line}}
+	if strings.Trim(n.Value, "-0123456789") == "" {
+		l.Count = r.count(n, 0)
+	} else {
+		l.Time = r.span(n)
 	}
-	return false
+	return l
+}
+
+// CheckInside refuses a path that, by its spelling, leaves the folder that it starts from.
+func CheckInside(p string) error {
+	switch {
+	case absolutePath.MatchString(p):
+		return fmt.Errorf("%q is absolute; write it relative to the server's --files folder", clip(p))
+	case slices.Contains(strings.Split(strings.ReplaceAll(p, `\`, "/"), "/"), ".."):
+		return fmt.Errorf(`%q may leave its folder; write it without ".."`, clip(p))
+	}
+	return nil
 }
 
 func (r reader) checkPattern(s Source) {
 	written, line, glob := clip(s.Path.Value), s.Path.Line, s.Glob()
 	if unknown := placeholder.FindString(glob); unknown != "" {
 		r.errorf(line, "unknown placeholder %q%s", clip(unknown), Hint(unknown, datePlaceholders))
+	}
+	if strings.ContainsRune(glob, 0) {
+		r.errorf(line, "%q holds a NUL character", written)
 	}
 	if glob == "." || strings.HasSuffix(s.Path.Value, "/") {
 		r.errorf(line, "%q is a folder; name its files, as in %q", written, path.Join(written, "*.csv"))

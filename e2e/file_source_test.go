@@ -10,7 +10,7 @@ import (
 // refresh returns the names of the batches that it made.
 func (s server) refresh(dataset string) (names []string) {
 	s.t.Helper()
-	batches, err := s.Refresh(s.t.Context(), dataset)
+	batches, err := s.Refresh(s.t.Context(), dataset, false)
 	check(s.t, err)
 	for _, batch := range batches {
 		names = append(names, batch.Name)

@@ -87,7 +87,7 @@ func (d *Dataset) Accept(ctx context.Context, requests *Requests) (bus.Position,
 	if err := d.backlog.admit(); err != nil {
 		return bus.Position{}, err
 	}
-	at, err := d.publish(ctx, requests.data)
+	at, err := d.publish(ctx, requests.data, d.replaces())
 	if err == nil {
 		d.backlog.add(at, requests.Size())
 	}

@@ -70,6 +70,9 @@ func typeBlock(b block, known *guess, encode bool) (typedBlock, error) {
 
 // checkKeys refuses a row that a merge could not place.
 func checkKeys(b block, known *guess, readers []columnReader) error {
+	if known.Update != config.UpdateMerge {
+		return nil
+	}
 	for _, key := range known.PrimaryKey {
 		name, row := known.target(key.Value), 0
 		if at := slices.IndexFunc(b.columns, func(c *blockColumn) bool { return column.Fold(c.name) == column.Fold(name) }); at >= 0 {

@@ -144,11 +144,15 @@ func (d *Dataset) landStaged(ctx context.Context, a dataset.Arrival, staged *dat
 	if _, refused := errors.AsType[*dataset.Refusal](err); !refused && !errors.Is(err, table.ErrSwept) {
 		return err
 	}
+	if a.Rows = nil; staged.Pull != nil {
+		a.Refused = err.Error() // the watermark stays, so the next pull brings the rows again
+		return d.Land(ctx, a)
+	}
 	b := &table.Batch{Name: staged.Name, Date: a.Date, Source: staged.Source, Held: &table.Held{Seq: a.Through, Reason: err.Error()}}
 	if !slices.ContainsFunc(staged.Original, d.Head().Swept) {
 		b.Original = staged.Original
 	}
-	a.Rows, a.Held = nil, []*table.Batch{b}
+	a.Held = []*table.Batch{b}
 	return d.Land(ctx, a)
 }
 

@@ -66,8 +66,8 @@ type message struct {
 }
 
 // publish puts a message in the inbox, by reference if it has to.
-func (d *Dataset) publish(ctx context.Context, data []byte) (bus.Position, error) {
-	if d.replaces() {
+func (d *Dataset) publish(ctx context.Context, data []byte, replace bool) (bus.Position, error) {
+	if replace {
 		data[1] = methodReplace
 	}
 	if len(data) <= d.bus.MaxMessage() {

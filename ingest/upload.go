@@ -30,18 +30,19 @@ func (d *Dataset) Upload(ctx context.Context, name, sheet string, stream io.Read
 	content := &spool{stream: stream, folder: d.spool}
 	defer func() { go content.close() }() // freeing a large file takes a while
 	defer d.HoldFrom(table.NoVersion)()
-	staged, err := d.Stage(ctx, File{name, content, sheet})
+	replace := d.replaces()
+	staged, err := d.Stage(ctx, File{name, content, sheet}, replace)
 	if err != nil {
 		return nil, err
 	}
 	staged.Source = dataset.FromUpload
-	return d.Deliver(ctx, staged)
+	return d.Deliver(ctx, staged, replace)
 }
 
 // Stage reads a file into the dataset's folder, ready for Deliver. Its content must be an
 // io.ReaderAt. The caller holds the table until it has delivered the file.
-func (d *Dataset) Stage(ctx context.Context, file File) (*dataset.Staged, error) {
-	staged, err := stageFile(ctx, d.Table, file, d.rules(d.definition.Load(), d.replaces()), d.spool)
+func (d *Dataset) Stage(ctx context.Context, file File, replace bool) (*dataset.Staged, error) {
+	staged, err := stageFile(ctx, d.Table, file, d.rules(d.definition.Load(), replace), d.spool)
 	if held, ok := errors.AsType[*holdError](err); ok {
 		staged.Held, staged.Remember, err = &table.Held{Reason: held.Reason, Suggested: held.suggested}, nil, nil
 	}
@@ -76,8 +77,14 @@ func (d *Dataset) Preview(ctx context.Context, name, sheet string, stream io.Rea
 	if err != nil {
 		return nil, first, err
 	}
-	defer d.Discard(ctx, staged.Files)
-	err = d.Scan(ctx, staged.Files, table.Selection{Layout: table.Layout{Columns: staged.Columns}, NoKey: true}, func(f column.Frame) error {
+	first, err = firstRows(ctx, d.Table, staged, rows)
+	return staged, first, err
+}
+
+// firstRows reads some staged rows, and discards them all.
+func firstRows(ctx context.Context, t *table.Table, staged *dataset.Staged, rows int) (first column.Frame, err error) {
+	defer t.Discard(ctx, staged.Files)
+	err = t.Scan(ctx, staged.Files, table.Selection{Layout: table.Layout{Columns: staged.Columns}, NoKey: true}, func(f column.Frame) error {
 		if first.Append(f.Slice(0, min(f.Len, rows-first.Len))); first.Len == rows {
 			return errEnough
 		}
@@ -86,19 +93,19 @@ func (d *Dataset) Preview(ctx context.Context, name, sheet string, stream io.Rea
 	if errors.Is(err, errEnough) {
 		err = nil
 	}
-	return staged, first, err
+	return first, err
 }
 
 // Deliver sends staged rows through the inbox, so that they take their turn among the requests,
-// and waits for their batch. That is nil for a source's file that had landed already.
-func (d *Dataset) Deliver(ctx context.Context, staged *dataset.Staged) (*table.Batch, error) {
+// and waits for their batch. That is nil if a pull brought no rows, or ones that had landed already.
+func (d *Dataset) Deliver(ctx context.Context, staged *dataset.Staged, replace bool) (*table.Batch, error) {
 	defer d.Hold()() // for the entry that tells the batch
 	staged.By = table.Actor(ctx)
 	data, err := json.Marshal(staged)
 	if err != nil {
 		return nil, err
 	}
-	at, err := d.publish(ctx, append([]byte{kindStaged, methodAdd}, data...))
+	at, err := d.publish(ctx, append([]byte{kindStaged, methodAdd}, data...), replace)
 	if err != nil {
 		return nil, err
 	}
@@ -112,6 +119,8 @@ func (d *Dataset) Deliver(ctx context.Context, staged *dataset.Staged) (*table.B
 	outcome, err := d.Outcome(ctx, dataset.Receipt{Stream: at.Stream, Seq: at.Seq})
 	if err == nil && outcome.Version == 0 {
 		err = fmt.Errorf("%w: the inbox was emptied before the file landed", bus.ErrUnavailable)
+	} else if outcome.Refused != "" {
+		err = &dataset.Refusal{Reason: outcome.Refused}
 	}
 	return outcome.Batch, err
 }

@@ -13,7 +13,7 @@ func newRefreshCommand() *cobra.Command {
 		Args:  argumentCount(1, 1),
 	}, func(ctx context.Context, r remote, args []string) error {
 		stop := showProgress(r.stderr, func() string { return "refreshing " + args[0] })
-		batches, err := r.api.Refresh(ctx, args[0])
+		batches, err := r.api.Refresh(ctx, args[0], false)
 		stop()
 		if err != nil {
 			return err

@@ -1,7 +1,8 @@
-// Package files pulls a dataset's source from a local folder.
+// Package files reads a local folder.
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,145 +12,136 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/zeebo/xxh3"
-
 	"sluice/config"
-	"sluice/ingest"
-	"sluice/internal/dataset"
-	"sluice/internal/table"
+	"sluice/connectors"
+	"sluice/internal/wire"
 )
 
-// ErrNoFolder says that the server may read no local files.
-var ErrNoFolder = errors.New("the server reads no local files; start it with --files DIR")
-
-// Source reads each of a dataset's files once, and again when its content changes.
-type Source struct {
-	// Folder is the only one that may be read. Links that lead out of it are refused.
-	Folder string
-	// Private is a folder that may not be read even if it lies within Folder.
-	Private string
-	Dataset *ingest.Dataset
-
-	mu sync.Mutex
-	// checked spares reading a file whose size and time are as they were.
-	checked map[string]checked
+// Connector is the one that a source without a connection uses.
+var Connector = connectors.Connector{
+	Type: connectors.LocalType, Summary: "Files in the server's --files folder", TestedAgainst: "a local folder",
+	New: func(env connectors.Env) connectors.Client { return &client{env: env} },
 }
 
-type checked struct {
-	stamp
-	fingerprint string
+var errNoFolder = errors.New("the server reads no local files; start it with --files DIR")
+
+type connection struct {
+	Path string `key:"path" doc:"a folder inside the server's --files"`
 }
 
-type stamp struct{ size, modified int64 }
+func (c *connection) Check() error { return config.CheckInside(c.Path) }
 
-// Pull lands the files that are new or changed, in the order of their names, and returns their
-// batches. It stops at the first that fails, so that none is skipped.
-func (s *Source) Pull(ctx context.Context, connection config.Connection, source config.Source) ([]*table.Batch, error) {
-	if s.Folder == "" {
-		return nil, ErrNoFolder
+type source struct {
+	Settle time.Duration `key:"settle" default:"0s" doc:"how long a file must stay unchanged before it is read"`
+}
+
+// client follows no link that leads out of the folder.
+type client struct {
+	connection connection
+	source     source
+	env        connectors.Env
+	root       *os.Root
+}
+
+func (c *client) Settings() (_, _ any)  { return &c.connection, &c.source }
+func (c *client) Settle() time.Duration { return c.source.Settle }
+
+func (c *client) CheckSource(source config.Source) error {
+	switch {
+	case source.Path.Value == "":
+		return errors.New(`"path" is missing: the file or files to read`)
+	case c.env.Files == "":
+		return cmp.Or(config.CheckInside(source.Path.Value), errNoFolder)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	root, err := os.OpenRoot(s.Folder)
-	if err != nil {
-		return nil, fmt.Errorf("open the folder of --files: %w", err)
+	return config.CheckInside(source.Path.Value)
+}
+
+func (c *client) Close() {
+	if c.root != nil {
+		_ = c.root.Close()
 	}
-	defer func() { _ = root.Close() }()
-	names := []string{path.Join(connection.Path, source.Path.Value)}
-	if source.IsPattern() {
-		if names, err = fs.Glob(root.FS(), path.Join(literal.Replace(connection.Path), source.Glob())); err != nil {
-			return nil, err
+}
+
+func (c *client) Test(context.Context) (err error) {
+	if c.env.Files == "" {
+		return errNoFolder
+	}
+	if c.root == nil {
+		if c.root, err = os.OpenRoot(c.env.Files); err != nil {
+			return fmt.Errorf("open the folder of --files: %w", err)
 		}
 	}
-	var batches []*table.Batch
-	for _, name := range names {
-		if source.IsPattern() && passedOver(root, name) {
-			continue
-		}
-		b, err := s.pull(ctx, root, name, !source.IsPattern())
-		if err != nil {
-			return batches, fmt.Errorf("%s: %w", name, err)
-		}
-		if b != nil {
-			batches = append(batches, b)
-		}
+	_, err = c.root.Stat(path.Clean(c.connection.Path))
+	return err
+}
+
+func (c *client) List(ctx context.Context) (found []wire.Pullable, _ error) {
+	if err := c.Test(ctx); err != nil {
+		return nil, err
 	}
-	return batches, nil
+	top := path.Clean(c.connection.Path)
+	err := fs.WalkDir(c.root.FS(), top, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case len(found) == connectors.MostListed:
+			return fs.SkipAll
+		case entry.IsDir() && name != top && (strings.HasPrefix(entry.Name(), ".") || c.private(name)):
+			return fs.SkipDir
+		case entry.Type().IsRegular() && !strings.HasPrefix(entry.Name(), "."):
+			name = strings.TrimPrefix(name, top+"/")
+			found = append(found, wire.Pullable{Name: name, Source: map[string]string{"path": literal.Replace(name)}})
+		}
+		return ctx.Err()
+	})
+	return found, err
 }
 
 var literal = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
 
-// passedOver reports whether a match is a folder, empty, hidden, or named as still being written.
-func passedOver(root *os.Root, name string) bool {
-	info, err := root.Stat(name)
-	ending := path.Ext(name)
-	return err == nil && (info.IsDir() || info.Size() == 0) || strings.HasPrefix(path.Base(name), ".") || ending == ".part" || ending == ".tmp"
-}
-
-func (s *Source) pull(ctx context.Context, root *os.Root, name string, sole bool) (*table.Batch, error) {
-	before, err := s.stamp(root, name)
-	read := s.Dataset.Head().Read[name]
-	if err != nil || s.checked[name] == (checked{before, read}) {
+func (c *client) Files(ctx context.Context, source config.Source) (found []connectors.File, err error) {
+	if err := c.Test(ctx); err != nil && !errors.Is(err, fs.ErrNotExist) || c.root == nil {
 		return nil, err
 	}
-	file, err := root.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	hash := xxh3.New()
-	if _, err := io.Copy(hash, file); err != nil {
-		return nil, err
-	}
-	fingerprint := fmt.Sprintf("%x", hash.Sum128().Bytes())
-	// A file can be written again within the clock's tick, so only an older one is taken on trust.
-	if time.Since(time.Unix(0, before.modified)) > 2*time.Second {
-		if s.checked == nil {
-			s.checked = map[string]checked{}
+	names := []string{path.Join(c.connection.Path, source.Path.Value)}
+	if source.IsPattern() {
+		if names, err = fs.Glob(c.root.FS(), path.Join(literal.Replace(c.connection.Path), source.Glob())); err != nil {
+			return nil, err
 		}
-		s.checked[name] = checked{before, fingerprint}
 	}
-	if fingerprint == read {
-		return nil, nil
+	for _, name := range names {
+		info, err := c.root.Stat(name)
+		switch {
+		case source.IsPattern() && (errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir()):
+			continue
+		case errors.Is(err, fs.ErrNotExist):
+			err = errors.New("there is no such file in the folder of --files")
+		case err == nil && !info.Mode().IsRegular():
+			err = errors.New("it is not a regular file")
+		case err == nil && c.private(name):
+			err = errors.New("it is in the server's own data folder")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		found = append(found, connectors.File{Name: name, Size: info.Size(), Modified: info.ModTime()})
 	}
-	defer s.Dataset.HoldFrom(table.NoVersion)()
-	staged, err := s.Dataset.Stage(ctx, ingest.File{Name: name, Content: file})
-	if err != nil {
-		return nil, err
-	}
-	if after, err := s.stamp(root, name); err != nil || after != before {
-		s.Dataset.Discard(ctx, staged.Files)
-		return nil, errors.New("the file changed while it was read; refresh again once it is whole")
-	}
-	staged.Source, staged.Fingerprint, staged.Sole = dataset.FromFile, fingerprint, sole
-	return s.Dataset.Deliver(ctx, staged)
+	return found, nil
 }
 
-func (s *Source) stamp(root *os.Root, name string) (stamp, error) {
-	info, err := root.Stat(name)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return stamp{}, errors.New("there is no such file in the folder of --files")
-	case err != nil:
-		return stamp{}, err
-	case !info.Mode().IsRegular():
-		return stamp{}, errors.New("it is not a regular file")
-	case within(filepath.Join(s.Folder, name), s.Private):
-		return stamp{}, errors.New("it is in the server's own data folder")
-	}
-	return stamp{info.Size(), info.ModTime().UnixNano()}, nil
+func (c *client) Open(_ context.Context, f connectors.File) (io.ReadCloser, error) {
+	return c.root.Open(f.Name)
 }
 
-// within reports whether a file lies in a folder, once links are followed.
-func within(file, folder string) bool {
+// private reports whether a name lies in the server's own folder, once links are followed.
+func (c *client) private(name string) bool {
 	resolve := func(name string) string {
 		name, _ = filepath.Abs(name)
 		name, _ = filepath.EvalSymlinks(name)
 		return name
 	}
-	relative, err := filepath.Rel(resolve(folder), resolve(file))
+	relative, err := filepath.Rel(resolve(c.env.Private), resolve(filepath.Join(c.env.Files, name)))
 	return err == nil && filepath.IsLocal(relative)
 }

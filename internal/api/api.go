@@ -60,7 +60,7 @@ func New(closing context.Context, s *service.Service, log *zap.Logger) *API {
 		"POST /v1/views/{table}/preview":                 a.preview,
 		"GET /v1/views/{table}/explain":                  a.onView(a.explain),
 		"GET /v1/views/{table}/repeated-keys":            a.onView(a.repeatedKeys),
-		"POST /v1/datasets/{table}/refresh":              a.onDataset(a.refresh),
+		"POST /v1/datasets/{table}/refresh":              a.onDataset(refresh),
 		"POST /v1/datasets/{table}/batches":              a.onDataset(a.upload),
 		"GET /v1/datasets/{table}/batches":               a.onDataset(listBatches),
 		"GET /v1/datasets/{table}/batches/{id}/rows":     a.onDataset(batchRows),
@@ -75,6 +75,12 @@ func New(closing context.Context, s *service.Service, log *zap.Logger) *API {
 		"GET /v1/datasets/{table}/automations":                a.onDataset(automations),
 		"POST /v1/datasets/{table}/automations/{kind}/pause":  a.onDataset(pause(true)),
 		"POST /v1/datasets/{table}/automations/{kind}/resume": a.onDataset(pause(false)),
+
+		"GET /v1/connectors":                        a.connectors,
+		"POST /v1/connections/{connection}/test":    a.testConnection,
+		"GET /v1/connections/{connection}/list":     a.listConnection,
+		"POST /v1/connections/{connection}/preview": a.previewSource,
+		"DELETE /v1/connections/{connection}":       a.deleteConnection,
 
 		"PATCH /v1/datasets/{table}/columns":                  a.onDataset(changeColumns),
 		"PUT /v1/datasets/{table}/cells/{row}/{column...}":    a.onDataset(editCell),

@@ -13,6 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	"sluice/config"
+	"sluice/connectors"
 	"sluice/internal/bus"
 	"sluice/internal/catalog"
 	"sluice/internal/dataset"
@@ -69,7 +70,7 @@ func explain(err error) *wire.Problem {
 	}
 	status := http.StatusInternalServerError
 	switch {
-	case is[*service.SourceError](err):
+	case is[*connectors.Error](err):
 		status = http.StatusBadGateway
 	case is[*dataset.Refusal](err), is[*config.Error](err):
 		status = http.StatusUnprocessableEntity

@@ -102,11 +102,3 @@ func (p *patientReader) Read(buffer []byte) (int, error) {
 	p.ended = err != nil
 	return n, err
 }
-
-func (a *API) refresh(w http.ResponseWriter, r *http.Request, d *service.Dataset) error {
-	batches, err := d.Pull(r.Context())
-	if err != nil {
-		return err
-	}
-	return answer(w, http.StatusOK, describeBatches(batches))
-}

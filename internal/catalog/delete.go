@@ -20,7 +20,7 @@ type Removal struct {
 	Time time.Time `json:"time"`
 }
 
-// InUseError refuses to delete a table that others use.
+// InUseError refuses to delete what others use.
 type InUseError struct {
 	Name  string
 	Users []string
@@ -46,30 +46,57 @@ func (s *Snapshot) users(name string) (users []string) {
 }
 
 // Delete takes a table, which ends at the given version, out of the definitions.
-func (c *Catalog) Delete(ctx context.Context, name, id string, version int64) (wire.Change, error) {
-	for {
-		if err := c.Refresh(ctx); err != nil {
-			return wire.Change{}, err
+func (c *Catalog) Delete(ctx context.Context, name, id string, version int64) (change wire.Change, _ error) {
+	err := c.remove(ctx, func(after *Snapshot) error {
+		if after.Tables[name].ID != id {
+			return ErrGone
 		}
-		before := c.Head()
-		if before.Tables[name].ID != id {
-			return wire.Change{}, ErrGone
+		if users := after.users(name); users != nil {
+			return &InUseError{name, users}
 		}
-		if users := before.users(name); users != nil {
-			return wire.Change{}, &InUseError{name, users}
-		}
-		p, err := Propose(before, config.Definitions{})
-		if err != nil {
-			return wire.Change{}, err
-		}
-		after := p.After
+		change = wire.Change{Action: "delete", Kind: after.Kind(name), Name: name}
 		delete(after.Definitions.Datasets, name)
 		delete(after.Definitions.Views, name)
 		delete(after.Tables, name)
-		after.Retired[name], after.Sends = version, maps.Clone(before.Sends)
+		after.Retired[name] = version
 		maps.DeleteFunc(after.Sends, func(step string, _ Send) bool { return strings.HasPrefix(step, name+"/") })
-		if err := c.commit(ctx, before, after); !errors.Is(err, store.ErrExists) {
-			return wire.Change{Action: "delete", Kind: before.Kind(name), Name: name}, err
+		return nil
+	})
+	return change, err
+}
+
+// DeleteConnection takes a connection out of the definitions.
+func (c *Catalog) DeleteConnection(ctx context.Context, name string) (wire.Change, error) {
+	return wire.Change{Action: "delete", Kind: KindConnection, Name: name}, c.remove(ctx, func(after *Snapshot) error {
+		var users []string
+		for _, user := range slices.Sorted(maps.Keys(after.Definitions.Datasets)) {
+			if source := after.Definitions.Datasets[user].Source; source != nil && source.Connection.Value == name {
+				users = append(users, "the dataset "+user)
+			}
+		}
+		if delete(after.Definitions.Connections, name); users != nil {
+			return &InUseError{name, users}
+		}
+		return nil
+	})
+}
+
+// remove commits a copy of the newest definitions, from which something has been taken.
+func (c *Catalog) remove(ctx context.Context, take func(*Snapshot) error) error {
+	for {
+		if err := c.Refresh(ctx); err != nil {
+			return err
+		}
+		p, err := Propose(c.Head(), config.Definitions{})
+		if err == nil {
+			p.After.Sends = maps.Clone(p.Before.Sends)
+			err = take(p.After)
+		}
+		if err == nil {
+			err = c.commit(ctx, p.Before, p.After)
+		}
+		if !errors.Is(err, store.ErrExists) {
+			return err
 		}
 	}
 }

@@ -110,9 +110,3 @@ func (c *Client) CopyOriginal(ctx context.Context, w io.Writer, dataset string, 
 	batch := strconv.FormatInt(id, 10)
 	return c.copy(w, c.request(ctx, http.MethodGet, nil, "datasets", dataset, "batches", batch, "original"), "the bytes of batch "+batch)
 }
-
-// Refresh pulls a dataset's source now and returns the batches that it made.
-func (c *Client) Refresh(ctx context.Context, dataset string) ([]wire.Batch, error) {
-	made, err := answer[wire.Batches](c, c.request(ctx, http.MethodPost, nil, "datasets", dataset, "refresh"))
-	return made.Batches, err
-}

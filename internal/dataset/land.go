@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -34,12 +35,25 @@ type Staged struct {
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// Sole says that the source names only this file, so any that it named before count as unread.
 	Sole bool `json:"sole,omitempty"`
+	// Again lets a file land that has landed before.
+	Again bool `json:"again,omitempty"`
+	// Pull is set for the rows of a source that is not read file by file.
+	Pull *Pull `json:"pull,omitempty"`
 
 	Reading  *wire.Reading     `json:"reading,omitempty"`
 	Original []string          `json:"original,omitempty"`
 	Remember *table.Remembered `json:"remember,omitempty"`
 	// Held, if set, says that the file has to wait for a person. Then there are no Files.
 	Held *table.Held `json:"held,omitempty"`
+}
+
+// Pull is what lands together with a source's rows.
+type Pull struct {
+	Watermark table.Watermark `json:"watermark"`
+	// Full says that the rows take the place of all that the source brought before.
+	Full bool `json:"full,omitempty"`
+	// Read has the fingerprints of the files that the rows came from, if they did.
+	Read map[string]string `json:"read,omitempty"`
 }
 
 // Arrival is what a run of inbox messages brought.
@@ -53,6 +67,10 @@ type Arrival struct {
 	Rows    *Staged        // may be nil
 	Held    []*table.Batch // without ids
 	Replace bool
+	// These go into the entry as they are.
+	Refused    string
+	Delivered  []byte
+	Duplicates [][2]uint64
 	// Definition gives the dataset's other settings.
 	Definition *config.Dataset
 	// Window is how long after a webhook batch began further requests may join it.
@@ -69,7 +87,10 @@ func (d *Dataset) Land(ctx context.Context, a Arrival) error {
 			return ErrMoved
 		}
 		c.Dataset.Inbox[a.Stream] = a.Through
-		if rows := a.Rows; rows != nil && (rows.Fingerprint == "" || rows.Fingerprint != c.base.Read[rows.Name]) {
+		c.Dataset.Refused, c.Dataset.Delivered, c.Dataset.Duplicates = a.Refused, a.Delivered, a.Duplicates
+		if a.Rows != nil && c.overtaken(a.Rows) {
+			c.spend(a.Rows.Files)
+		} else if a.Rows != nil {
 			if err := c.land(ctx, a); err != nil {
 				return err
 			}
@@ -84,12 +105,30 @@ func (d *Dataset) Land(ctx context.Context, a Arrival) error {
 	})
 }
 
+// overtaken reports whether another pull has brought the same rows first.
+func (c *draft) overtaken(rows *Staged) bool {
+	if rows.Pull != nil {
+		return rows.Pull.Watermark.Serial != WatermarkOf(c.base).Serial+1
+	}
+	return rows.Fingerprint != "" && rows.Fingerprint == c.base.Read[rows.Name] && !rows.Again
+}
+
+// WatermarkOf returns a dataset's watermark, which is zero before its first pull.
+func WatermarkOf(s *table.State) table.Watermark { return *cmp.Or(s.Watermark, &table.Watermark{}) }
+
+// Pulled reports whether a batch came from the dataset's source.
+func Pulled(b *table.Batch) bool {
+	return b.Source != FromWebhook && b.Source != FromUpload && b.Source != FromView
+}
+
 func (c *draft) noteArrival(a Arrival) {
-	if len(c.Dataset.Batches) == 0 {
+	if c.By = a.By; len(c.Dataset.Batches) == 0 {
+		if len(c.Dataset.Deleted) > 0 {
+			c.Note = "a full refresh found no rows"
+		}
 		return
 	}
-	first := c.Dataset.Batches[0]
-	switch c.By = a.By; {
+	switch first := c.Dataset.Batches[0]; {
 	case first.Source == FromWebhook && c.Dataset.Landed == 0:
 		c.Note = "requests were held"
 	case first.Source == FromWebhook && len(a.Held) > 0:
@@ -110,6 +149,17 @@ func (c *draft) land(ctx context.Context, a Arrival) error {
 	rows := a.Rows
 	if rows.Fingerprint != "" {
 		c.Dataset.Read, c.Dataset.Unread = map[string]string{rows.Name: rows.Fingerprint}, rows.Sole && a.Replace
+	}
+	if pull := rows.Pull; pull != nil {
+		c.Dataset.Watermark, c.Dataset.Read = &pull.Watermark, pull.Read
+		if pull.Full && !a.Replace {
+			if err := c.delete(ctx, c.base.Batches.Where(func(b *table.Batch) bool { return Pulled(b) && b.State != table.Pending })); err != nil {
+				return err
+			}
+		}
+		if len(rows.Files) == 0 && !a.Replace {
+			return nil
+		}
 	}
 	if rows.Held == nil {
 		c.arriveUnder(a.Definition, a.Replace)
@@ -134,7 +184,7 @@ func (c *draft) land(ctx context.Context, a Arrival) error {
 
 // arrive gives a batch rows. They replace all others, or those of an earlier copy of a source's file.
 func (c *draft) arrive(ctx context.Context, b *table.Batch, rows *Staged, replace bool) error {
-	if replace || b.Source == FromFile {
+	if replace || b.Source == FromFile && rows.Pull == nil {
 		err := c.delete(ctx, c.base.Batches.Where(func(old *table.Batch) bool {
 			return old.State != table.Pending && (replace || old.Source == FromFile && old.Name == b.Name)
 		}))

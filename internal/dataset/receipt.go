@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -36,8 +37,10 @@ func ParseReceipt(text string) (r Receipt, ok bool) {
 
 // Outcome is what became of a request.
 type Outcome struct {
-	Version int64        // zero while it has not been consumed
-	Batch   *table.Batch // as that version left it; nil if the request brought nothing new
+	Version   int64        // zero while it has not been consumed
+	Batch     *table.Batch // as that version left it; nil if the request brought nothing new
+	Refused   string       // why a pull's rows did not land
+	Duplicate bool
 }
 
 // Outcome finds the entry that consumed a request. Once that has been trimmed, it gives a later
@@ -53,7 +56,7 @@ func (d *Dataset) Outcome(ctx context.Context, r Receipt) (Outcome, error) {
 	}
 	for _, b := range head.Batches.Waiting(table.Pending) {
 		if r.holds(b) {
-			return Outcome{d.Floor(), b}, nil
+			return Outcome{Version: d.Floor(), Batch: b}, nil
 		}
 	}
 	return Outcome{Version: d.Floor()}, nil
@@ -89,10 +92,13 @@ func (d *Dataset) search(ctx context.Context, r Receipt, head *table.State) (Out
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome := Outcome{Version: consumed}
+	if slices.Contains(e.Dataset.Duplicates, [2]uint64{r.Seq, uint64(r.Index)}) {
+		return Outcome{Version: consumed, Duplicate: true}, nil
+	}
+	outcome := Outcome{Version: consumed, Refused: e.Dataset.Refused}
 	for _, b := range e.Dataset.Batches {
 		if r.holds(b) {
-			return Outcome{consumed, b}, nil
+			return Outcome{Version: consumed, Batch: b}, nil
 		}
 		if b.ID == e.Dataset.Landed {
 			outcome.Batch = b

@@ -79,7 +79,7 @@ func (r record) ended(at time.Time, err error) record {
 	if errors.Is(err, errInterrupted) {
 		r.Retry = r.Last.Started
 	} else {
-		r.Retry = r.Last.Finished.Add(backoff(firstRetry, lastRetry, r.Failures))
+		r.Retry = r.Last.Finished.Add(Backoff(r.Failures))
 		r.Failures++
 	}
 	return r
@@ -95,3 +95,6 @@ func later(a, b time.Time) time.Time {
 	}
 	return a
 }
+
+// Backoff returns how long to wait after so many failures in a row.
+func Backoff(failures int) time.Duration { return backoff(firstRetry, lastRetry, failures) }

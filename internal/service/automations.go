@@ -30,7 +30,7 @@ func (d *Dataset) automations(definition config.Dataset) (all []automation) {
 	if definition.Schedule.Spec.Value != "" {
 		add(automation{kind: "refresh", summary: "Pulls what is new in the source", pause: pauseRefresh}, definition.Schedule,
 			func(ctx context.Context) error {
-				_, err := d.Pull(ctx)
+				_, err := d.pull(ctx, false)
 				return err
 			})
 	}

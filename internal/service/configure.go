@@ -10,7 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"sluice/config"
-	"sluice/connectors/files"
+	"sluice/connectors"
 	"sluice/internal/catalog"
 	"sluice/internal/dataset"
 	"sluice/internal/deliver"
@@ -40,7 +40,8 @@ type Table struct {
 
 func (t *Table) stop() {
 	if t.Dataset != nil {
-		t.Dataset.pulls.Stop()
+		t.Dataset.follow(config.Definitions{})
+		t.Dataset.background.Stop()
 		t.Dataset.Stop()
 	}
 	t.announcer.Stop()
@@ -53,7 +54,9 @@ func (s *Service) Apply(ctx context.Context, document []byte, dryRun bool) (wire
 	if err != nil {
 		return wire.Applied{}, err
 	}
-	applied, err := s.apply(ctx, dryRun, "edited its definition", func(*catalog.Snapshot) (config.Definitions, error) { return definitions, nil })
+	applied, err := s.apply(ctx, dryRun, "edited its definition", func(c *catalog.Snapshot) (config.Definitions, error) {
+		return connectors.Keeping(definitions, c.Definitions), nil
+	})
 	if err != nil || dryRun {
 		return applied, err
 	}
@@ -62,9 +65,7 @@ func (s *Service) Apply(ctx context.Context, document []byte, dryRun bool) (wire
 		if t == nil || t.Dataset == nil {
 			continue // it has been deleted already
 		}
-		if definition.Source != nil && !definition.Schedule.Paused {
-			t.Dataset.pullSoon()
-		}
+		t.Dataset.pullAtOnce()
 		if err := t.Dataset.awaitColumns(ctx, definition); err != nil { // so that they exist once apply answers
 			return applied, err
 		}
@@ -75,7 +76,7 @@ func (s *Service) Apply(ctx context.Context, document []byte, dryRun bool) (wire
 // apply stores an edit of the definitions and starts what it defines. The history has the note for
 // each object that is updated.
 func (s *Service) apply(ctx context.Context, dryRun bool, note string, edit func(*catalog.Snapshot) (config.Definitions, error)) (wire.Applied, error) {
-	applied, err := s.catalog.Edit(ctx, edit, dryRun, s.validateDatasets, s.validateRetention, s.engine.Validate)
+	applied, err := s.catalog.Edit(ctx, edit, dryRun, s.validateSources, s.validateDatasets, s.validateRetention, s.engine.Validate)
 	if err != nil || dryRun {
 		return applied, err
 	}
@@ -92,15 +93,14 @@ func (s *Service) apply(ctx context.Context, dryRun bool, note string, edit func
 	return applied, s.configure(context.WithoutCancel(ctx))
 }
 
-// Definitions returns all that has been applied.
+// Definitions returns all that has been applied, less any secret.
 func (s *Service) Definitions(ctx context.Context) (config.Definitions, error) {
 	err := s.refresh(ctx)
-	return s.catalog.Head().Definitions, err
+	return s.connectors.Masked(s.catalog.Head().Definitions), err
 }
 
 func (s *Service) validateDatasets(ctx context.Context, p *catalog.Proposal) ([]string, error) {
 	var problems config.Errors
-	connections := p.After.Definitions.Connections
 	for _, change := range p.Changes {
 		if change.Kind != catalog.KindDataset {
 			continue
@@ -108,14 +108,6 @@ func (s *Service) validateDatasets(ctx context.Context, p *catalog.Proposal) ([]
 		definition := p.After.Definitions.Datasets[change.Name]
 		refuse := func(line int, cause string) {
 			problems = append(problems, config.Errorf(line, "dataset %q: %s", change.Name, cause))
-		}
-		if source := definition.Source; source != nil {
-			name := source.Connection.Value
-			if _, ok := connections[name]; !ok && name != "" {
-				refuse(source.Connection.Line, fmt.Sprintf("unknown connection %q%s", name, config.Hint(name, slices.Sorted(maps.Keys(connections)))))
-			} else if s.settings.FilesFolder() == "" {
-				refuse(source.Path.Line, files.ErrNoFolder.Error())
-			}
 		}
 		t, err := s.tables.Get(ctx, p.After.Tables[change.Name].ID)
 		if err != nil {
@@ -190,6 +182,9 @@ func (s *Service) configure(ctx context.Context) error {
 		} else if isDataset && !catalog.Same(old.catalog.Definitions.Datasets[name], definition) {
 			t.Dataset.Define(definition)
 		}
+		if isDataset && (old.byID[id] == nil || !sameSource(old.catalog.Definitions, c.Definitions, name)) {
+			t.Dataset.follow(c.Definitions)
+		}
 		next.tables, next.byName[name], next.byID[t.ID] = append(next.tables, t), t, t
 		for _, a := range t.Dataset.automations(definition) {
 			jobs = append(jobs, a.Job)
@@ -203,11 +198,21 @@ func (s *Service) configure(ctx context.Context) error {
 	s.keeper.Set(s.needs(next))
 	for _, t := range old.tables {
 		if next.byID[t.ID] == nil {
-			t.stop()
+			s.sweeping.Go(t.stop) // a pull of its own may be waiting for this lock
 		}
 	}
 	for _, t := range started {
 		t.announcer.Wake() // for commits made before the table could be found by its id
+		if t.Dataset != nil {
+			t.Dataset.pullAtOnce()
+		}
 	}
 	return nil
+}
+
+// sameSource reports whether a dataset and its connection are defined alike.
+func sameSource(a, b config.Definitions, name string) bool {
+	source := b.Datasets[name].Source
+	return catalog.Same(a.Datasets[name], b.Datasets[name]) &&
+		(source == nil || catalog.Same(a.Connections[source.Connection.Value], b.Connections[source.Connection.Value]))
 }

@@ -99,6 +99,10 @@ func describeDataset(d *Dataset, head *table.State, c *catalog.Snapshot, origin 
 	} else if err := d.pullError.Load(); err != nil && definition.Source != nil {
 		out.Status, out.Error = pipeline.Failed, *err
 	}
+	if source := definition.Source; source != nil {
+		mark := dataset.WatermarkOf(head)
+		out.Source = &wire.SourceStatus{Connection: source.Connection.Value, KeyColumn: mark.Key, Watermark: cmp.Or(mark.Value, mark.Cursor), Pull: d.puller.Progress()}
+	}
 	if policy := definition.Retention; policy != nil {
 		out.Retention = retention.Summary(*policy)
 		if err := d.retentionError.Load(); err != nil {
@@ -143,6 +147,8 @@ func (s *Service) Receipt(ctx context.Context, id string) (wire.Receipt, error) 
 	switch b := outcome.Batch; {
 	case err != nil:
 		return wire.Receipt{}, err
+	case outcome.Duplicate:
+		return wire.Receipt{State: "duplicate", Version: outcome.Version}, nil
 	case b != nil && b.Held != nil:
 		return wire.Receipt{State: "held", Batch: b.ID, Version: outcome.Version, Reason: b.Held.Reason}, nil
 	case b != nil:

@@ -17,6 +17,8 @@ import (
 	"golang.org/x/time/rate"
 
 	"sluice/config"
+	"sluice/connectors"
+	"sluice/connectors/builtin"
 	"sluice/internal/bus"
 	"sluice/internal/catalog"
 	"sluice/internal/schedule"
@@ -37,16 +39,17 @@ const memoryShare = 3
 type Service struct {
 	Token string
 
-	settings  config.Settings
-	log       *zap.Logger
-	lock      *flock.Flock
-	bus       *bus.Bus
-	tables    *table.Tables
-	catalog   *catalog.Catalog
-	engine    *pipeline.Engine
-	keeper    *upkeep.Keeper
-	scheduler *schedule.Scheduler
-	activity  *activity
+	settings   config.Settings
+	log        *zap.Logger
+	lock       *flock.Flock
+	bus        *bus.Bus
+	tables     *table.Tables
+	catalog    *catalog.Catalog
+	engine     *pipeline.Engine
+	connectors connectors.Registry
+	keeper     *upkeep.Keeper
+	scheduler  *schedule.Scheduler
+	activity   *activity
 
 	ctx      context.Context // of all background work
 	cancel   context.CancelFunc
@@ -88,6 +91,7 @@ func Open(ctx context.Context, settings config.Settings, log *zap.Logger) (_ *Se
 	if s.catalog, err = catalog.Open(ctx, objects); err != nil {
 		return nil, err
 	}
+	s.connectors = connectors.Registry{Connectors: builtin.All(), Env: connectors.Env{Store: objects, Files: settings.FilesFolder(), Private: settings.Data}}
 	keep := table.Keep{Grace: settings.Grace, Changes: settings.KeepChanges}
 	s.tables = table.NewTables(objects, keep)
 	s.tables.OnCommit(s.committed)
@@ -160,12 +164,14 @@ func (s *Service) Close(ctx context.Context) {
 
 func (s *Service) release() {
 	s.cancel()
-	s.sweeping.Wait()
+	// A configure that is under way may still start work, and no later one will.
 	s.configuring.Lock()
-	defer s.configuring.Unlock()
+	tables := s.running.Load().tables
+	s.configuring.Unlock()
+	s.sweeping.Wait()
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 	defer cancel()
-	for _, t := range s.running.Load().tables {
+	for _, t := range tables {
 		t.stop()
 		_ = t.announcer.Save(ctx) // a position that is not saved only means repeated events
 	}

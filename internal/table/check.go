@@ -48,7 +48,7 @@ func (t *Table) Check(ctx context.Context) (wire.TableCheck, error) {
 	c.out.Version = head.Version
 	err = c.files(ctx, head.AllFiles(), time.Time{})
 	if err == nil {
-		err = c.originals(ctx, head)
+		err = c.objects(ctx, head)
 	}
 	if err == nil {
 		err = c.log(ctx, head, listed)
@@ -108,13 +108,11 @@ func (f *File) verify(data []byte) error {
 	return nil
 }
 
-func (c *checker) originals(ctx context.Context, head *State) error {
-	for b := range head.Batches.All() {
-		for _, name := range b.Original {
-			data, err := c.GetObject(ctx, name)
-			if c.seen[name] = true; c.note(ctx, name, len(data), err) != nil {
-				return err
-			}
+func (c *checker) objects(ctx context.Context, head *State) error {
+	for _, name := range head.objects() {
+		data, err := c.GetObject(ctx, name)
+		if c.seen[name] = true; c.note(ctx, name, len(data), err) != nil {
+			return err
 		}
 	}
 	return nil

@@ -114,7 +114,14 @@ type DatasetEntry struct {
 	Remember  *Remembered       `json:"remember,omitempty"` // if it changed
 	Unread    bool              `json:"unread,omitempty"`   // all others count as not read
 	Edited    []Edit            `json:"edited,omitempty"`
-	Restored  []Cell            `json:"restored,omitempty"` // no longer edited, or gone
+	Watermark *Watermark        `json:"watermark,omitempty"` // if it moved
+	// Refused is why a pull's rows could not land.
+	Refused string `json:"refused,omitempty"`
+	// Delivered has the requests' delivery ids, one after another. Duplicates has the inbox sequence
+	// and the index of each request that was left out because its id was known.
+	Delivered  []byte      `json:"delivered,omitempty"`
+	Duplicates [][2]uint64 `json:"duplicates,omitempty"`
+	Restored   []Cell      `json:"restored,omitempty"` // no longer edited, or gone
 }
 
 // Progress is how far a dataset has come. Each of its entries has it whole.

@@ -253,14 +253,19 @@ func (t *Table) clearSnapshots(ctx context.Context, found marks, floor *State) e
 		return err
 	}
 	kept := setOf(floor.pages())
-	batches, err1 := t.list(ctx, batchFolder)
-	history, err2 := t.list(ctx, historyFolder)
-	names = slices.DeleteFunc(slices.Concat(batches, history), func(name string) bool {
+	names = nil
+	for _, folder := range []string{batchFolder, historyFolder, deliveryFolder} {
+		pages, err := t.list(ctx, folder)
+		if names = append(names, pages...); err != nil {
+			return err
+		}
+	}
+	names = slices.DeleteFunc(names, func(name string) bool {
 		var id pageID
 		_, err := fmt.Sscanf(path.Base(name), "%d-%d.", &id.Number, &id.Version)
 		return err != nil || id.Version > floor.Version || kept[name]
 	})
-	return cmp.Or(err1, err2, t.deleteAll(ctx, names))
+	return t.deleteAll(ctx, names)
 }
 
 // pages returns the names of the state's pages.
@@ -270,6 +275,9 @@ func (s *State) pages() (names []string) {
 	}
 	for _, p := range s.History {
 		names = append(names, p.name(historyFolder))
+	}
+	for _, p := range s.Deliveries {
+		names = append(names, p.name(deliveryFolder))
 	}
 	return names
 }

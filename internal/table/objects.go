@@ -60,9 +60,9 @@ func (t *Table) GetObject(ctx context.Context, name string) ([]byte, error) {
 	return data, err
 }
 
-// objects returns the names of all that the state needs.
+// objects returns the names of all that the state needs from PutObject.
 func (s *State) objects() []string {
-	names := Names(s.AllFiles())
+	names := s.Watermark.objects()
 	for b := range s.Batches.All() {
 		names = append(names, b.Original...)
 	}
@@ -84,6 +84,7 @@ func (e *Entry) checkCutoff(base *State) error {
 	}
 	names := Names(slices.Concat(e.moves().Add, e.Change.files()))
 	if e.Dataset != nil {
+		names = append(names, e.Dataset.Watermark.objects()...)
 		for _, b := range e.Dataset.Batches {
 			if base.Batch(b.ID) == nil {
 				names = append(names, b.Original...)
@@ -93,7 +94,7 @@ func (e *Entry) checkCutoff(base *State) error {
 	if names = slices.DeleteFunc(names, func(name string) bool { return !base.Swept(name) }); len(names) == 0 {
 		return nil
 	}
-	known := setOf(Names(base.AllFiles()))
+	known := setOf(append(Names(base.AllFiles()), base.Watermark.objects()...))
 	if slices.ContainsFunc(names, func(name string) bool { return !known[name] }) {
 		return ErrSwept
 	}
@@ -132,6 +133,9 @@ func (e *Entry) bury(base *State) {
 		}
 	}
 	if e.Dataset != nil {
+		if w := e.Dataset.Watermark; w != nil && !slices.Equal(w.objects(), base.Watermark.objects()) {
+			e.Dropped = append(e.Dropped, base.Watermark.objects()...)
+		}
 		for _, id := range e.Dataset.Deleted {
 			e.Dropped = append(e.Dropped, base.Batch(id).Original...)
 		}

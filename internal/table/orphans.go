@@ -115,11 +115,11 @@ type unnamed struct {
 	version int64
 }
 
-// isData reports whether a name is that of a file, an original or an inbox message.
+// isData reports whether a name is that of a file, or of an object from PutObject.
 func isData(name string) bool {
 	_, ours := madeAt(name)
 	folder, _ := path.Split(name)
-	return ours && (folder == "" || folder == OriginalsFolder || folder == InboxFolder)
+	return ours && slices.Contains([]string{"", OriginalsFolder, InboxFolder, SeenFolder}, folder)
 }
 
 // unnamed passes over what an earlier sweep has judged. Whatever the log has ever named is either in
@@ -138,7 +138,7 @@ func (t *Table) unnamed(ctx context.Context, listed []string, after progress, cu
 	if !found.listed {
 		return found, nil
 	}
-	for _, name := range head.objects() {
+	for _, name := range append(Names(head.AllFiles()), head.objects()...) {
 		delete(open, name)
 	}
 	found.version = head.Version

@@ -24,8 +24,8 @@ const (
 	historyFolder  = "_sluice_history/"
 )
 
-// pageID names a page of batches or of history as it was from one version on. Every process works
-// out the same pages from the log, so any may store them.
+// pageID names a page of batches, history or delivery ids as it was from one version on. Every process
+// works out the same pages from the log, so any may store them.
 type pageID struct {
 	Number  int64 `json:"number"`
 	Version int64 `json:"version"`
@@ -115,6 +115,11 @@ func (t *Table) Snapshot(ctx context.Context) error {
 	for i := 0; i < len(head.History)-1 && head.History[i].Version <= s.Version; i++ {
 		head.History[i].events = nil
 	}
+	head.Deliveries = slices.Clone(head.Deliveries)
+	for i := 0; i < len(head.Deliveries)-1 && head.Deliveries[i].Version <= s.Version; i++ {
+		head.Deliveries[i] = new(*head.Deliveries[i])
+		head.Deliveries[i].ids = nil
+	}
 	t.head.Store(&head)
 	return nil
 }
@@ -130,6 +135,11 @@ func (t *Table) putSnapshot(ctx context.Context, s *State, stored int64, floor b
 	for _, p := range s.History {
 		if p.Version > stored {
 			puts = append(puts, func() error { return t.putPacked(ctx, p.name(historyFolder), p.events) })
+		}
+	}
+	for _, p := range s.Deliveries {
+		if p.Version > stored {
+			puts = append(puts, func() error { return t.putPacked(ctx, p.name(deliveryFolder), p.ids) })
 		}
 	}
 	if err := together(puts, func(put func() error) error { return put() }); err != nil {
@@ -155,6 +165,9 @@ func (t *Table) load(ctx context.Context, m mark) (*State, error) {
 	}
 	if last := len(s.History) - 1; err == nil && last >= 0 {
 		err = t.getPacked(ctx, s.History[last].name(historyFolder), &s.History[last].events)
+	}
+	if last := len(s.Deliveries) - 1; err == nil && last >= 0 {
+		err = t.loadDeliveries(ctx, s.Deliveries[last])
 	}
 	if err == nil {
 		err = together(s.Batches, func(p *batchPage) error {

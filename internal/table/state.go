@@ -30,6 +30,8 @@ type State struct {
 	Beaten     []*File           `json:"beaten,omitempty"` // the rows that lost a merge
 	Read       map[string]string `json:"read,omitempty"`
 	Remembered *Remembered       `json:"remembered,omitempty"`
+	Watermark  *Watermark        `json:"watermark,omitempty"`
+	Deliveries []*deliveryPage   `json:"deliveries,omitempty"`
 	// Edits has the original of each edited cell.
 	Edits map[Cell]*string `json:"-"`
 
@@ -96,6 +98,7 @@ func (s *State) apply(e *Entry) {
 			s.Suspended = d.Suspended.applied(s.Suspended, shown)
 		}
 		s.Beaten = d.Beaten.applied(s.Beaten, shown)
+		s.remember(e, d.Delivered)
 		s.progress(d)
 	}
 }
@@ -104,6 +107,9 @@ func (s *State) progress(d *DatasetEntry) {
 	s.Progress = d.Progress
 	if d.Remember != nil {
 		s.Remembered = d.Remember
+	}
+	if d.Watermark != nil {
+		s.Watermark = d.Watermark
 	}
 	if d.Unread {
 		clear(s.Read)

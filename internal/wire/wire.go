@@ -5,18 +5,19 @@ import "time"
 
 // Table describes a dataset or a view at one version.
 type Table struct {
-	Name     string   `json:"name"`
-	Kind     string   `json:"kind"`
-	Version  int64    `json:"version"`
-	Status   string   `json:"status"`
-	Error    string   `json:"error,omitempty"`
-	Warnings []string `json:"warnings"`
-	Rows     int64    `json:"rows"`
-	Columns  []Column `json:"columns"`
-	Location string   `json:"location"`
-	Files    []string `json:"files"`
-	Webhook  *Webhook `json:"webhook,omitempty"`
-	LastRun  *Run     `json:"last_run,omitempty"`
+	Name     string        `json:"name"`
+	Kind     string        `json:"kind"`
+	Version  int64         `json:"version"`
+	Status   string        `json:"status"`
+	Error    string        `json:"error,omitempty"`
+	Warnings []string      `json:"warnings"`
+	Rows     int64         `json:"rows"`
+	Columns  []Column      `json:"columns"`
+	Location string        `json:"location"`
+	Files    []string      `json:"files"`
+	Webhook  *Webhook      `json:"webhook,omitempty"`
+	Source   *SourceStatus `json:"source,omitempty"`
+	LastRun  *Run          `json:"last_run,omitempty"`
 	// Read is what a dataset's files have settled; the next is read so unless it is plainly otherwise.
 	Read        *Reading `json:"read,omitempty"`
 	EditedCells int      `json:"edited_cells,omitempty"`
