@@ -8,7 +8,7 @@ import (
 )
 
 func TestStoredForm(t *testing.T) {
-	const want = `{"connections":{"drop":{"type":"files","path":"incoming"}},"datasets":{` +
+	const want = `{"connections":{"drop":{"type":"files"}},"datasets":{` +
 		`"customers":{"source":{"connection":"drop","path":"c-<yyyy>.csv"}},` +
 		`"orders":{"update":"replace","columns":[{"name":"id","type":"number"},{"name":"note"}],"webhook":{"batch_window":"1m30s"}}},` +
 		`"views":{"sales":{"from":"orders","steps":[{"filter":"status <> 'returned'"},` +

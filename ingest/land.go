@@ -34,8 +34,8 @@ func (d *Dataset) drain(ctx context.Context) (err error) {
 	for {
 		// Another process may have consumed and purged messages that this one never saw.
 		head, err := d.Refresh(ctx)
-		if err != nil {
-			return err
+		if err != nil || d.Damage() != nil {
+			return err // the requests wait in the inbox, and hold up nobody
 		}
 		definition := d.definition.Load()
 		if err := d.conform(ctx, definition); err != nil {

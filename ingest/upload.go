@@ -100,6 +100,10 @@ func firstRows(ctx context.Context, t *table.Table, staged *dataset.Staged, rows
 // and waits for their batch. That is nil if a pull brought no rows, or ones that had landed already.
 func (d *Dataset) Deliver(ctx context.Context, staged *dataset.Staged, replace bool) (*table.Batch, error) {
 	defer d.Hold()() // for the entry that tells the batch
+	if err := d.Damage(); err != nil {
+		d.Discard(ctx, staged.Files)
+		return nil, &dataset.Refusal{Reason: err.Error()}
+	}
 	staged.By = table.Actor(ctx)
 	data, err := json.Marshal(staged)
 	if err != nil {

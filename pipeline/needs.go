@@ -3,7 +3,9 @@ package pipeline
 import (
 	"context"
 	"fmt"
+	"slices"
 
+	"sluice/config"
 	"sluice/internal/table"
 )
 
@@ -61,12 +63,27 @@ func (e *Engine) Needed(ctx context.Context, id string) (version int64, reasons 
 		if err != nil {
 			return 0, nil, err
 		}
-		if version = min(version, needed); stopped && needed < t.Head().Lost {
+		if version = min(version, needed); stopped && needed < max(t.Head().Lost, t.Head().Deleted) {
 			reasons = append(reasons, fmt.Sprintf("removed rows stay in the store until the view %s runs again: its %s must see every change",
 				v.owner, stepLabel(v.sendAt, v.view.Steps[v.sendAt])))
 		}
 	}
 	return version, reasons, nil
+}
+
+// StoppedArchive lets the archives below a dataset catch up, and returns a view whose archive could
+// not, or "". What retention removed meanwhile would be missing from its totals for good.
+func (e *Engine) StoppedArchive(ctx context.Context, id string) (name string, _ error) {
+	archives := func(s *setup) []*view {
+		return slices.DeleteFunc(slices.Clone(s.followers[id]), func(v *view) bool { return v.send == nil || v.send.Update != config.SendArchive })
+	}
+	err := e.sync(ctx, archives)
+	for _, v := range archives(e.setup.Load()) {
+		if v.stopped.Load() != nil {
+			name = v.owner
+		}
+	}
+	return name, err
 }
 
 func (e *Engine) neededBy(ctx context.Context, s *setup, v *view, id string) (int64, error) {

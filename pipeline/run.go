@@ -75,7 +75,9 @@ func (r *run) execute(view *table.Table, base *table.State, reason string) (e *t
 			if reason, err = r.prepare(base); err == nil && reason == "" {
 				e, err = r.update(view, base)
 			}
-			switch {
+			switch _, unread := errors.AsType[*table.FileError](err); {
+			case unread && !retryable(r.ctx, err):
+				reason = "a file is missing or damaged"
 			case errors.Is(err, table.ErrTooOld):
 				reason = "the versions of its inputs that it stood at are no longer kept"
 			case errors.Is(err, table.ErrTooManyRemoved):

@@ -70,7 +70,7 @@ func (e *Engine) statusOf(ctx context.Context, s *setup, v *view, head *table.St
 	switch stopped, unsent := v.stopped.Load(), v.unsent.Load(); {
 	case unsent != nil:
 		status.Status, status.Error = Failed, *unsent
-	case stopped != nil && stopped.status == Failed && !current:
+	case stopped != nil && stopped.status == Failed && (!current || v.full.Load()):
 		status.Status, status.Error = Failed, stopped.reason
 	case v.resting(head):
 		status.Status = Paused

@@ -20,6 +20,8 @@ type Run struct {
 	Sending func(sender string) bool
 	// Asked says that a person wants this run. It brings up again the batches that were declined.
 	Asked bool
+	// Archive names a view below whose archive has stopped. Until that runs again, nothing goes.
+	Archive string
 }
 
 // Decision is what a run does with a batch.
@@ -83,6 +85,8 @@ func (r Run) decide(b *table.Batch, now time.Time, newer int64, matches bool) De
 		return keep("it holds the current rows of a dataset that is replaced as a whole")
 	case b.Counts() && b.Mirror && r.Sending(b.Sender):
 		return keep("it holds the current rows of the view %s", b.Name)
+	case b.Counts() && r.Archive != "":
+		return keep("the view %s has stopped, and could not archive it", r.Archive)
 	case b.Declined && policy.Approval && !r.Asked:
 		return keep("a person declined to let it go")
 	}
@@ -95,6 +99,9 @@ func (r Run) decide(b *table.Batch, now time.Time, newer int64, matches bool) De
 	}
 	if matches {
 		reasons = append(reasons, "the condition holds for it")
+	}
+	if b.Declined && policy.Approval {
+		reasons[len(reasons)-1] += " (it was declined, so scheduled runs pass over it)"
 	}
 	return Decision{b, true, strings.Join(reasons, ", and ")}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"sluice/internal/column"
@@ -48,6 +49,15 @@ func (d *Dataset) remove(ctx context.Context, action, done string, ids []int64, 
 		return batches, err
 	}
 	rest, err := d.changeBatches(ctx, table.ActionRetention, approved, func(c *draft, batches []*table.Batch) error {
+		if c.base.Merge != nil {
+			current, err := d.Current(ctx, c.base, batches)
+			if err != nil {
+				return err
+			} else if len(current) > 0 {
+				return Refuse("the merged dataset's current rows depend on batch %d, so retention cannot take it; approve the older batches with it, or decline it first",
+					slices.Min(slices.Collect(maps.Keys(current))))
+			}
+		}
 		c.Note = "approved retention: " + done + " " + named(batches)
 		return take(c, ctx, batches)
 	})

@@ -36,8 +36,6 @@ func Updated(name string, e *table.Entry) (wire.Event, bool) {
 // saveEvery bounds how much is announced again after a crash.
 const saveEvery = 5 * time.Second
 
-const positionName = "_sluice_announced"
-
 // Announcer publishes one table's events on JetStream, in order and at least once.
 type Announcer struct {
 	*worker.Loop
@@ -103,7 +101,7 @@ func (a *Announcer) load(ctx context.Context) error {
 	if a.loaded {
 		return nil
 	}
-	data, err := a.table.Store().Get(ctx, a.table.Key(positionName))
+	data, err := a.table.Store().Get(ctx, a.table.Key(table.AnnouncedName))
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
@@ -118,7 +116,7 @@ func (a *Announcer) Save(ctx context.Context) error {
 	if a.saved == a.Position() {
 		return nil
 	}
-	if err := a.table.Store().Put(ctx, a.table.Key(positionName), strconv.AppendInt(nil, a.Position(), 10)); err != nil {
+	if err := a.table.Store().Put(ctx, a.table.Key(table.AnnouncedName), strconv.AppendInt(nil, a.Position(), 10)); err != nil {
 		return err
 	}
 	a.saved, a.savedAt = a.Position(), time.Now()

@@ -26,7 +26,11 @@ func (d *Dataset) newestRun(ctx context.Context) (retention.Run, error) {
 	if err == nil {
 		err = d.Sync(ctx)
 	}
-	return retentionRun(d.service.catalog.Head(), d.name, d.Table), err
+	run := retentionRun(d.service.catalog.Head(), d.name, d.Table)
+	if err == nil {
+		run.Archive, err = d.service.engine.StoppedArchive(ctx, d.ID)
+	}
+	return run, err
 }
 
 // RunRetention runs the dataset's policy for a person, or only says what it would do.
@@ -53,6 +57,9 @@ func (d *Dataset) retainOnSchedule(ctx context.Context) error {
 	if err == nil && run.Definition.Retention != nil && !run.Definition.RetentionSchedule().Paused {
 		_, err = run.Do(ctx)
 	}
+	if err == nil && run.Archive != "" {
+		err = fmt.Errorf("it waits for the view %s, whose archive has stopped", run.Archive)
+	}
 	if ctx.Err() == nil {
 		d.noteFailure(ctx, &d.retentionError, "retention", err)
 	}
@@ -67,21 +74,23 @@ func (s *Service) validateRetention(ctx context.Context, p *catalog.Proposal) (w
 		if change.Kind != catalog.KindDataset || policy == nil {
 			continue
 		}
+		if before.Retention != nil && retention.Summary(*before.Retention) == retention.Summary(*policy) &&
+			before.UpdateMethod() == p.After.Definitions.Datasets[change.Name].UpdateMethod() {
+			continue
+		}
 		t, err := s.tables.Get(ctx, p.After.Tables[change.Name].ID)
 		if err != nil {
 			return nil, err
 		}
 		release := t.Hold()
-		run := retentionRun(p.After, change.Name, t)
-		plan, err := run.Plan(ctx, t.Head())
+		plan, err := retentionRun(p.After, change.Name, t).Plan(ctx, t.Head())
 		release()
 		if wrong, ok := errors.AsType[*config.Error](err); ok {
 			problems = append(problems, config.Errorf(wrong.Line, "dataset %q: %s", change.Name, wrong.Message))
 		} else if err != nil {
 			return nil, err
 		}
-		same := before.Retention != nil && retention.Summary(*before.Retention) == retention.Summary(*policy) && before.UpdateMethod() == run.Definition.UpdateMethod()
-		if forecast := retention.Forecast(*policy, plan); forecast != "" && !same {
+		if forecast := retention.Forecast(*policy, plan); forecast != "" {
 			warnings = append(warnings, fmt.Sprintf("dataset %q: %s", change.Name, forecast))
 		}
 	}

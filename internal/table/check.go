@@ -65,13 +65,26 @@ func (c *checker) note(ctx context.Context, name string, size int, err error) er
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.out.Objects, c.out.Bytes = c.out.Objects+1, c.out.Bytes+int64(size)
-	if errors.Is(err, store.ErrNotFound) {
-		err = errors.New("it is missing")
-	}
 	if err != nil {
-		c.out.Faults = append(c.out.Faults, wire.Fault{Object: c.store.Location(c.Key(name)), Problem: err.Error()})
+		c.out.Faults = append(c.out.Faults, wire.Fault{Object: c.store.Location(c.Key(name)), Problem: problemOf(err)})
 	}
 	return nil
+}
+
+func problemOf(err error) string {
+	if errors.Is(err, store.ErrNotFound) {
+		return "it is missing"
+	}
+	return err.Error()
+}
+
+func (c *checker) batchesIn(f *File) (ids []int64) {
+	for b := range c.Head().Batches.All() {
+		if some, _ := b.IDs.Holds(f); some {
+			ids = append(ids, b.ID)
+		}
+	}
+	return ids
 }
 
 // files checks those that it has not seen. One may be missing once its expiry, if any, has passed.
@@ -88,6 +101,9 @@ func (c *checker) files(ctx context.Context, files []*File, expiry time.Time) er
 				err = f.verify(data)
 			} else if errors.Is(err, store.ErrNotFound) && !expiry.IsZero() && time.Now().After(expiry) {
 				return nil
+			}
+			if err != nil && expiry.IsZero() && f.IDs != nil && !errors.Is(err, store.ErrUnavailable) {
+				err = fmt.Errorf("%s; it holds rows of the batches %v", problemOf(err), c.batchesIn(f))
 			}
 			return c.note(ctx, f.Name, len(data), err)
 		})

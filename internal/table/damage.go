@@ -30,7 +30,13 @@ func (t *Table) Damage() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if next := t.Head().Version + 1; next <= t.reaches {
-		return fmt.Errorf("%s is missing or damaged; restore it from a backup, or delete the table", t.store.Location(t.Key(entryName(next))))
+		what := t.store.Location(t.Key(entryName(next)))
+		if next <= t.floor {
+			what = t.store.Location(t.Key(mark{t.floor, true}.name())) + ", or one of its pages,"
+		} else if next == t.start+1 {
+			what += ", or the snapshot that took its place,"
+		}
+		return fmt.Errorf("%s is missing or damaged; restore it from a backup, or delete the table", what)
 	}
 	return nil
 }
@@ -54,14 +60,60 @@ func (t *Table) refreshAfter(ctx context.Context, listed []string) (*State, erro
 	return head, err
 }
 
-// probe finds a gap of one entry without a listing, before anything is committed.
-func (t *Table) probe(ctx context.Context) error {
+// AnnouncedName is the object that has the version up to which events have been published.
+const AnnouncedName = "_sluice_announced"
+
+// read finds the head of a table that is being opened. Before anything is committed, it looks for
+// signs that the log once went further: the positions of its followers, or an entry after a gap.
+func (t *Table) read(ctx context.Context) error {
+	var announced []byte
+	var found marks
+	err := together([]func() error{
+		func() error { return t.loadProgress(ctx) },
+		func() (err error) {
+			announced, err = t.optional(ctx, AnnouncedName)
+			return err
+		},
+		func() (err error) {
+			found, err = t.marks(ctx)
+			return err
+		},
+	}, call)
+	if err == nil {
+		_, err = t.jump(ctx, found)
+	}
+	if err == nil {
+		_, err = t.Refresh(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	version, _ := strconv.ParseInt(string(announced), 10, 64)
+	t.noteEntry(max(version, t.eraser.Dropped))
 	name := entryName(t.Head().Version + 2)
-	_, err := t.store.Get(ctx, t.Key(name))
-	if errors.Is(err, store.ErrNotFound) {
-		return nil
-	} else if err == nil {
+	beyond, err := t.optional(ctx, name)
+	if beyond != nil {
 		_, err = t.refreshAfter(ctx, []string{name})
 	}
 	return err
 }
+
+func call(do func() error) error { return do() }
+
+// optional returns nil for an object that is not there.
+func (t *Table) optional(ctx context.Context, name string) ([]byte, error) {
+	data, err := t.store.Get(ctx, t.Key(name))
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, nil
+	}
+	return data, err
+}
+
+// FileError says that a file cannot be read.
+type FileError struct {
+	Table, File string
+	Cause       error
+}
+
+func (e *FileError) Error() string { return fmt.Sprintf("read %s of %s: %v", e.File, e.Table, e.Cause) }
+func (e *FileError) Unwrap() error { return e.Cause }

@@ -1,17 +1,11 @@
 package table
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"path"
-	"slices"
 	"sync"
 	"time"
-
-	"sluice/internal/store"
 )
 
 // Keep says how long what a table no longer needs stays in the store.
@@ -22,7 +16,8 @@ type Keep struct {
 
 // Period is how often Erase must be called for deleted rows to be gone within Grace plus Changes.
 func (k Keep) Period() time.Duration {
-	return min(max(min(k.Grace, k.Changes)/8, 100*time.Millisecond), time.Minute)
+	shortest := min(max((k.Grace+k.Changes)/64, 100*time.Millisecond), time.Second)
+	return min(max(min(k.Grace, k.Changes)/8, shortest), time.Minute)
 }
 
 func (k Keep) renewal() time.Duration { return min(max(k.Grace/4, 100*time.Millisecond), time.Minute) }
@@ -42,8 +37,7 @@ const progressName = "_sluice_erased"
 
 // eraser is how far erasing has come. It is stored only to spare a restart the work.
 type eraser struct {
-	mu     sync.Mutex
-	loaded bool
+	mu sync.Mutex
 	progress
 	saved progress
 	// Nothing can be dropped, trimmed or swept before these times.
@@ -70,7 +64,7 @@ func (t *Table) Erase(ctx context.Context, needs Needs) error {
 	e := &t.eraser
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if err := cmp.Or(t.Damage(), t.loadProgress(ctx)); err != nil {
+	if err := t.Damage(); err != nil {
 		return err
 	}
 	if time.Since(e.seenAt) > trust {
@@ -98,17 +92,14 @@ func (t *Table) Erase(ctx context.Context, needs Needs) error {
 
 func (t *Table) loadProgress(ctx context.Context) error {
 	e := &t.eraser
-	if e.loaded {
-		return nil
-	}
-	data, err := t.store.Get(ctx, t.Key(progressName))
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
+	data, err := t.optional(ctx, progressName)
+	if err != nil {
 		return err
 	}
 	if json.Unmarshal(data, &e.progress) != nil {
 		e.progress = progress{Dropped: t.start}
 	}
-	e.saved, e.loaded = e.progress, true
+	e.saved = e.progress
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.whole = max(t.whole, e.Dropped)
@@ -187,97 +178,4 @@ func (t *Table) drop(ctx context.Context, entries []*Entry) error {
 		t.eraser.Dropped = entries[len(entries)-1].Version
 	}
 	return err
-}
-
-// trim erases the log's first entries. The files go first, since afterwards nothing lists them; then
-// the floor is published; only then may entries go.
-func (t *Table) trim(ctx context.Context, entries []*Entry) error {
-	if len(entries) == 0 {
-		return nil
-	}
-	found, err := t.marks(ctx)
-	if err != nil {
-		return err
-	}
-	old := found.floor()
-	if old.version != entries[0].Version-1 {
-		return ErrTooOld
-	}
-	s, err := t.load(ctx, old)
-	if err != nil {
-		return err
-	}
-	if s = s.after(entries...); !t.raise(&t.whole, s.Version) {
-		return nil
-	}
-	var files, log []string
-	for _, e := range entries {
-		files, log = append(files, e.Expiring...), append(log, entryName(e.Version))
-	}
-	if err := t.deleteAll(ctx, files); err != nil {
-		return err
-	}
-	if err := t.putSnapshot(ctx, s, old.version, true); err != nil {
-		return err
-	}
-	if found, err = t.marks(ctx); err != nil {
-		return err
-	}
-	t.forget(s.Version)
-	if err := t.deleteAll(ctx, log); err != nil {
-		t.eraser.sweepAt = time.Time{}
-		return err
-	}
-	return t.clearSnapshots(ctx, found, s)
-}
-
-// forget lets go of what memory holds from before the floor.
-func (t *Table) forget(floor int64) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.pinned = slices.DeleteFunc(t.pinned, func(s *State) bool { return s.Version < floor })
-	t.recent = slices.DeleteFunc(slices.Clone(t.recent), func(e *Entry) bool { return e.Version <= floor })
-}
-
-// clearSnapshots deletes the snapshots that lead to no version whose files are whole, except the
-// floor, and the pages that had been replaced by then.
-func (t *Table) clearSnapshots(ctx context.Context, found marks, floor *State) error {
-	var names []string
-	useful := found.upTo(t.eraser.Dropped).version
-	for _, m := range found[1:] {
-		if m.version < floor.Version || !m.floor && (m.version == floor.Version || m.version < useful) {
-			names = append(names, m.name())
-		}
-	}
-	if err := t.deleteAll(ctx, names); err != nil {
-		return err
-	}
-	kept := setOf(floor.pages())
-	names = nil
-	for _, folder := range []string{batchFolder, historyFolder, deliveryFolder} {
-		pages, err := t.list(ctx, folder)
-		if names = append(names, pages...); err != nil {
-			return err
-		}
-	}
-	names = slices.DeleteFunc(names, func(name string) bool {
-		var id pageID
-		_, err := fmt.Sscanf(path.Base(name), "%d-%d.", &id.Number, &id.Version)
-		return err != nil || id.Version > floor.Version || kept[name]
-	})
-	return t.deleteAll(ctx, names)
-}
-
-// pages returns the names of the state's pages.
-func (s *State) pages() (names []string) {
-	for _, p := range s.Batches {
-		names = append(names, p.name(batchFolder))
-	}
-	for _, p := range s.History {
-		names = append(names, p.name(historyFolder))
-	}
-	for _, p := range s.Deliveries {
-		names = append(names, p.name(deliveryFolder))
-	}
-	return names
 }

@@ -1,12 +1,14 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"sluice/internal/store"
@@ -59,16 +61,20 @@ func (t *Table) Refresh(ctx context.Context) (*State, error) {
 				entries = append(entries, e)
 			}
 		}
-		if !ended || !within(trust, confirmed) {
+		if !ended || !within(trust, confirmed) || t.Damage() != nil {
 			found, err := t.marks(ctx)
 			if err != nil {
 				return nil, err
 			}
 			if found.floor().version > base.Version || found.newest().version > base.Version+int64(len(entries)) {
-				if err := t.jump(ctx, found.newest()); err != nil {
+				if again, err := t.jump(ctx, found); err != nil {
 					return nil, err
+				} else if again || t.Head().Version > base.Version {
+					continue
+				} else if found.floor().version > base.Version {
+					t.noteEntry(found.newest().version)
+					return t.Head(), nil
 				}
-				continue
 			}
 		}
 		if !ended {
@@ -80,13 +86,20 @@ func (t *Table) Refresh(ctx context.Context) (*State, error) {
 	}
 }
 
-// jump moves the head to a snapshot, unless that has gone.
-func (t *Table) jump(ctx context.Context, to mark) error {
-	s, err := t.load(ctx, to)
-	if errors.Is(err, ErrTooOld) {
-		return nil
-	}
-	if err == nil {
+// jump moves the head to the newest snapshot that is whole. It reports whether there is reason to look again.
+func (t *Table) jump(ctx context.Context, found marks) (bool, error) {
+	for _, m := range slices.Backward(found) {
+		if m.version <= t.Head().Version || m.version < found.floor().version {
+			break
+		}
+		s, err := t.load(ctx, m)
+		if errors.Is(err, ErrTooOld) {
+			return true, nil
+		} else if errors.Is(err, store.ErrUnavailable) || ctx.Err() != nil {
+			return false, cmp.Or(err, ctx.Err())
+		} else if err != nil {
+			continue
+		}
 		t.move(func() bool {
 			if s.Version <= t.Head().Version {
 				return false
@@ -95,8 +108,9 @@ func (t *Table) jump(ctx context.Context, to mark) error {
 			t.recent = nil
 			return true
 		})
+		return true, nil
 	}
-	return err
+	return false, nil
 }
 
 // Commit writes e as the version after base, unless that exists. The files that it names must be
@@ -156,8 +170,17 @@ func (t *Table) Delete(ctx context.Context, retire func(version int64) error) er
 	t.committing.Lock()
 	defer t.committing.Unlock()
 	head, err := t.Refresh(ctx)
+	if err == nil && t.Damage() != nil {
+		var listed []string
+		if listed, err = t.list(ctx, logFolder); err == nil {
+			_, err = t.refreshAfter(ctx, listed)
+		}
+	}
 	if err == nil {
-		err = retire(head.Version)
+		t.mu.Lock()
+		last := max(head.Version, t.reaches)
+		t.mu.Unlock()
+		err = retire(last)
 	}
 	t.deleted = t.deleted || err == nil
 	return err

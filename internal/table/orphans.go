@@ -7,7 +7,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -79,9 +78,7 @@ func (t *Table) sweepBefore(ctx context.Context, needs Needs, cutoff time.Time) 
 	if err != nil {
 		return found, err
 	}
-	last := entryName(t.Floor())
-	trimmed := slices.DeleteFunc(listed, func(name string) bool { return !strings.HasPrefix(name, logFolder) || name > last })
-	return found, t.deleteAll(ctx, append(due(), trimmed...))
+	return found, cmp.Or(t.deleteAll(ctx, due()), t.finishTrim(ctx, listed))
 }
 
 func (t *Table) commitCutoff(ctx context.Context, cutoff time.Time) error {

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"sluice/internal/column"
+	"sluice/internal/store"
 )
 
 // Replace returns the entry that gives a view these files in place of base's. Its change is their
@@ -32,10 +33,11 @@ func (t *Table) Replace(ctx context.Context, base *State, layout Layout, files [
 	if err != nil {
 		removed.Discard()
 		added.Discard()
-		if _, misfit := errors.AsType[*MisfitError](err); !misfit {
+		_, misfit := errors.AsType[*MisfitError](err)
+		if _, unread := errors.AsType[*FileError](err); !misfit && (!unread || ctx.Err() != nil || errors.Is(err, store.ErrUnavailable)) {
 			return nil, err
 		}
-		e.Change = whole // an old number does not fit the new type
+		e.Change = whole // an old number does not fit the new type, or an old file is damaged
 	}
 	return e, nil
 }

@@ -90,6 +90,7 @@ func (r *reader) columns() column.Schema {
 type reader struct {
 	*parquet.File
 	object store.Object
+	table  string
 	file   *File
 	sel    Selection
 	stored column.Schema
@@ -109,12 +110,12 @@ func (t *Table) open(ctx context.Context, f *File, sel Selection) (*reader, erro
 		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("read %s of %s: %w", f.Name, t.ID, err)
+		return nil, &FileError{t.ID, f.Name, err}
 	}
-	r := &reader{object: object, file: f}
+	r := &reader{object: object, table: t.ID, file: f}
 	if r.File, err = parquet.Open(object, object.Size()); err != nil {
 		r.close()
-		return nil, fmt.Errorf("read %s of %s: %w", f.Name, t.ID, err)
+		return nil, &FileError{t.ID, f.Name, err}
 	}
 	r.use(sel)
 	var rows int64
@@ -123,7 +124,7 @@ func (t *Table) open(ctx context.Context, f *File, sel Selection) (*reader, erro
 	}
 	if rows != f.Rows {
 		r.close()
-		return nil, fmt.Errorf("read %s of %s: the file is damaged: it has %d rows, not %d", f.Name, t.ID, rows, f.Rows)
+		return nil, &FileError{t.ID, f.Name, fmt.Errorf("the file is damaged: it has %d rows, not %d", rows, f.Rows)}
 	}
 	return r, nil
 }
@@ -214,7 +215,7 @@ func (r *reader) chunk(group, c int) (parquet.Chunk, error) {
 	}
 	chunk, err := r.Chunk(group, r.positions[c])
 	if err != nil {
-		return chunk, fmt.Errorf("read %s: %w", r.file.Name, err)
+		return chunk, &FileError{r.table, r.file.Name, err}
 	}
 	return chunk, nil
 }
@@ -227,7 +228,7 @@ func (r *reader) vector(group, c int) (*column.Vector, error) {
 	}
 	v, err := chunk.Decode()
 	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", r.file.Name, err)
+		return nil, &FileError{r.table, r.file.Name, err}
 	}
 	converted, misfit := column.Convert(v, field.Type)
 	if converted == nil {

@@ -142,7 +142,7 @@ func (t *Table) putSnapshot(ctx context.Context, s *State, stored int64, floor b
 			puts = append(puts, func() error { return t.putPacked(ctx, p.name(deliveryFolder), p.ids) })
 		}
 	}
-	if err := together(puts, func(put func() error) error { return put() }); err != nil {
+	if err := together(puts, call); err != nil {
 		return err
 	}
 	whole := snapshot{State: s}

@@ -17,7 +17,8 @@ type State struct {
 	Reshaped int64 `json:"reshaped,omitempty"`
 	// Changed is the latest version that changed rows.
 	Changed int64 `json:"changed"`
-	// Lost is the latest version that removed rows.
+	// Lost is the latest version that removed rows, and Deleted the latest that deleted a batch.
+	Deleted int64         `json:"deleted,omitempty"`
 	Lost    int64         `json:"lost,omitempty"`
 	Files   []*File       `json:"files"`
 	Rows    int64         `json:"rows"`
@@ -94,6 +95,9 @@ func (s *State) apply(e *Entry) {
 	s.Files = e.applied(s.Files, shown)
 	if d := e.Dataset; d != nil {
 		s.Batches = s.Batches.with(e.Version, d.Deleted, d.Batches)
+		if len(d.Deleted) > 0 {
+			s.Deleted = e.Version
+		}
 		if !d.Suspended.empty() {
 			s.Suspended = d.Suspended.applied(s.Suspended, shown)
 		}

@@ -58,18 +58,8 @@ func (ts *Tables) Get(ctx context.Context, id string) (*Table, error) {
 
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if t := o.table; !o.read.Load() {
-		found, err := t.marks(ctx)
-		if err == nil {
-			err = t.jump(ctx, found.newest())
-		}
-		if err == nil {
-			_, err = t.Refresh(ctx)
-		}
-		if err == nil {
-			err = t.probe(ctx)
-		}
-		if err != nil {
+	if !o.read.Load() {
+		if err := o.table.read(ctx); err != nil {
 			return nil, err
 		}
 		o.read.Store(true)

@@ -100,6 +100,44 @@ func TestGapInTheLogStopsTheTableAndLosesNothing(t *testing.T) {
 	}
 }
 
+func TestSnapshotThatIsGoneOrDamagedLosesNothing(t *testing.T) {
+	for name, junk := range map[string][]byte{"gone": nil, "damaged": []byte("junk")} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				ctx, objects := t.Context(), &storetest.Memory{}
+				p := start(t, objects, second, "datasets: {raw: {}}")
+				p.land("a", 1)
+				time.Sleep(time.Minute)
+				p.stop()
+				p = start(t, objects, usual, "datasets: {raw: {}}")
+				for _, id := range upTo(300)[1:] {
+					p.land("a", id)
+					p.settle()
+				}
+				p.stop()
+				snapshots := p.objects("raw", "_sluice_snapshots/")
+				spoil := func(key string) {
+					if must(0, objects.Delete(ctx, key)); junk != nil {
+						must(0, objects.Put(ctx, key, junk))
+					}
+				}
+				spoil(snapshots[1])
+				open(t, objects, second).want("raw", pairs("a", upTo(300)...))
+
+				floor := must(objects.Get(ctx, snapshots[0]))
+				spoil(snapshots[0])
+				p = start(t, objects, second, "datasets: {raw: {}}")
+				time.Sleep(time.Minute)
+				if found := must(p.table("raw").Check(ctx)); p.table("raw").Damage() == nil || len(found.Faults) == 0 || len(found.Orphans) > 0 {
+					t.Errorf("the check finds %+v", found)
+				}
+				must(0, objects.Put(ctx, snapshots[0], floor))
+				p.want("raw", pairs("a", upTo(300)...))
+			})
+		})
+	}
+}
+
 func TestProcessThatSleptReadsTheNewestVersion(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		objects := &storetest.Memory{}
