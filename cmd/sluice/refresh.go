@@ -2,18 +2,21 @@ package main
 
 import (
 	"context"
+	"time"
 
 	"github.com/spf13/cobra"
 )
 
 func newRefreshCommand() *cobra.Command {
-	return clientCommand(&cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "refresh DATASET",
-		Short: "Read a dataset's source now",
+		Short: "Pull what is new in a dataset's source now",
 		Args:  argumentCount(1, 1),
-	}, func(ctx context.Context, r remote, args []string) error {
-		stop := showProgress(r.stderr, func() string { return "refreshing " + args[0] })
-		batches, err := r.api.Refresh(ctx, args[0], false)
+	}
+	full := cmd.Flags().Bool("full", false, "read all of the source, in place of the batches that it has brought so far")
+	return clientCommand(cmd, func(ctx context.Context, r remote, args []string) error {
+		stop := showProgress(r.stderr, func() string { return r.pullProgress(ctx, args[0]) })
+		batches, err := r.api.Refresh(ctx, args[0], *full)
 		stop()
 		if err != nil {
 			return err
@@ -24,4 +27,16 @@ func newRefreshCommand() *cobra.Command {
 		_, err = r.settle(ctx)
 		return err
 	})
+}
+
+func (r remote) pullProgress(ctx context.Context, dataset string) string {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	line := "refreshing " + dataset
+	if t, err := r.api.Table(ctx, dataset); err == nil && t.Source != nil && t.Source.Pull != nil {
+		if line += ": " + counted(t.Source.Pull.Rows, "row"); t.Source.Pull.File != "" {
+			line += ", reading " + t.Source.Pull.File
+		}
+	}
+	return line
 }

@@ -11,7 +11,7 @@ import (
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "sluice",
-		Short:         "Land webhooks and files as Parquet tables, and keep views of them current",
+		Short:         "Land webhooks, files and sources as Parquet tables, and keep views of them current",
 		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -38,6 +38,7 @@ func newRootCommand() *cobra.Command {
 		newRunCommand(), newExplainCommand(), newVerifyCommand(), newPreviewCommand(), newRepeatsCommand(),
 		newHeldCommand(), newColumnsCommand(), newCellCommand(),
 		newRetentionCommand(), newAutomationsCommand(), newHistoryCommand(), newDeleteCommand(), newCheckCommand(),
+		newConnectionsCommand(), newConnectorsCommand(),
 	)
 	return root
 }

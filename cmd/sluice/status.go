@@ -81,6 +81,12 @@ func formatTable(t wire.Table) string {
 	if t.Webhook != nil {
 		add("webhook", t.Webhook.URL)
 	}
+	if s := t.Source; s != nil {
+		add("connection", s.Connection)
+		if s.Watermark != "" {
+			add("watermark", strings.TrimSpace(s.KeyColumn+" "+s.Watermark))
+		}
+	}
 	add("location", t.Location)
 	add("files", thousands(int64(len(t.Files))))
 	if t.LastRun != nil {

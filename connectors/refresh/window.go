@@ -19,12 +19,11 @@ const (
 	usualCount = 1000
 )
 
-const (
-	// mostSeen bounds the rows within a lookback.
-	mostSeen = 10_000_000
-	// heldBytes is how much of them is held before it is hashed: in a long pull, most are soon left behind.
-	heldBytes = 32 << 20
-)
+// mostSeen bounds the rows within a lookback.
+const mostSeen = 10_000_000
+
+// heldBytes is how much of them is held before it is hashed: in a long pull, most are soon left behind.
+var heldBytes = 32 << 20
 
 // window follows the highest key of a pull, and gathers the rows within the lookback behind it.
 type window struct {

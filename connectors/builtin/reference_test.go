@@ -1,0 +1,62 @@
+package builtin
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"sluice/config"
+	"sluice/connectors"
+)
+
+var update = flag.Bool("update", false, "write the reference page")
+
+const referencePage = "../../docs/connectors.md"
+
+func reference() string {
+	var page strings.Builder
+	page.WriteString("# Connector reference\n\n" +
+		"The settings of each type of connection, and those that a dataset's `source` takes with it besides `connection`,\n" +
+		"`path`, `key_column` and `lookback`. [Sources](sources.md) explains them. This page is written by\n" +
+		"`go test ./connectors/builtin -update`, from the connectors' own declarations.\n")
+	cell := strings.NewReplacer("|", `\|`, "<", "&lt;").Replace
+	for _, c := range (connectors.Registry{Connectors: All()}).Describe().Connectors {
+		fmt.Fprintf(&page, "\n## %s\n\n%s. Tested against %s.\n\n| in | setting | type | meaning |\n|---|---|---|---|\n", c.Type, c.Summary, c.TestedAgainst)
+		for i, settings := range [][]config.Setting{c.Settings, c.SourceSettings} {
+			for _, s := range config.Flatten(settings) {
+				fmt.Fprintf(&page, "| %s | `%s` | %s | %s |\n", []string{"connection", "source"}[i], s.Name, s.Type, cell(s.Explain()))
+			}
+		}
+	}
+	return page.String()
+}
+
+func TestReferencePageIsCurrent(t *testing.T) {
+	if *update {
+		if err := os.WriteFile(referencePage, []byte(reference()), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if page, err := os.ReadFile(referencePage); err != nil || string(page) != reference() {
+		t.Errorf("%s is out of date (%v); run go test ./connectors/builtin -update", referencePage, err)
+	}
+}
+
+func TestEveryConnectorReadsAndExplainsItself(t *testing.T) {
+	for _, c := range All() {
+		client := c.New(connectors.Env{})
+		_, rows := client.(connectors.RowReader)
+		_, files := client.(connectors.FileReader)
+		if rows == files || c.Summary == "" || c.TestedAgainst == "" {
+			t.Errorf("%s reads rows: %t, files: %t; %+v", c.Type, rows, files, c)
+		}
+		connection, source := client.Settings()
+		for _, s := range config.Flatten(append(config.Describe(connection), config.Describe(source)...)) {
+			if s.Description == "" {
+				t.Errorf("%s: %s has no description", c.Type, s.Name)
+			}
+		}
+	}
+}
