@@ -26,6 +26,9 @@ func TestTinySize(t *testing.T) {
 	}
 	for _, b := range benchmarks {
 		t.Run(b.name, func(t *testing.T) {
+			for _, program := range b.needs {
+				testenv.Program(t, program)
+			}
 			ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 			defer cancel()
 			var out strings.Builder

@@ -18,6 +18,8 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
+
+	"sluice/internal/testenv"
 )
 
 // A benchmark is one kind of work with its peer.
@@ -26,6 +28,7 @@ type benchmark struct {
 	runs    int // by default, after one to warm up
 	measure func(context.Context, *trial) error
 	flags   func(size float64) []string // of the server; optional
+	needs   []string                    // programs, besides duckdb
 	long    bool                        // runs only when it is named
 }
 
@@ -35,6 +38,7 @@ var benchmarks = []benchmark{
 	{name: "fresh", runs: 20, measure: measureFresh},
 	{name: "flat", runs: 100, measure: measureFlat},
 	{name: "undo", runs: 9, measure: measureUndo},
+	{name: "pull", runs: 5, measure: measurePull, needs: []string{testenv.PostgresProgram("postgres")}},
 	{name: "formats", runs: 3, measure: measureFormats},
 	{name: "steps", runs: 9, measure: measureSteps},
 	{name: "spill", runs: 1, measure: measureSpill, flags: spillFlags},
