@@ -15,6 +15,7 @@ import (
 //
 //	key       its name; a field without one is passed over, and an embedded struct adds its own
 //	doc       what it means, as a sentence without the full stop
+//	aliases   other names for it, with commas between; not for a secret
 //	required  "true" if it must be given
 //	default   the value if it is not
 //	choices   the words that it may be, with commas between
@@ -22,8 +23,10 @@ import (
 //
 // A field is a string, bool, int, float64, time.Duration, []string, map[string]string,
 // json.RawMessage (any value, or a string that holds JSON), or a pointer to a struct of the same kind.
+// If the first setting of such a struct has choices, one of those words may stand for the whole.
 type Setting struct {
 	Name        string    `json:"name"`
+	Aliases     []string  `json:"aliases,omitempty"`
 	Type        string    `json:"type"`
 	Description string    `json:"description"`
 	Required    bool      `json:"required,omitempty"`
@@ -57,6 +60,9 @@ func describe(t reflect.Type) []Setting {
 		}
 		if choices := f.Tag.Get("choices"); choices != "" {
 			s.Choices = strings.Split(choices, ",")
+		}
+		if aliases := f.Tag.Get("aliases"); aliases != "" {
+			s.Aliases = strings.Split(aliases, ",")
 		}
 		if s.Type == "" {
 			s.Type, s.Settings = "settings", describe(f.Type.Elem())
@@ -98,6 +104,12 @@ func (d decoder) fill(target reflect.Value, entries []entry, line int, names []s
 		names = append(slices.Clip(names), s.Name)
 	}
 	for _, e := range entries {
+		if at := slices.IndexFunc(declared, func(s Setting) bool { return slices.Contains(s.Aliases, e.key.Value) }); at >= 0 {
+			e.key.Value = declared[at].Name
+		}
+		if given.get(e.key.Value) != nil {
+			d.errorf(e.key.Line, "%q is given twice, under different names", e.key.Value)
+		}
 		if given.entries = append(given.entries, e); !slices.Contains(names, e.key.Value) {
 			d.errorf(e.key.Line, "unknown key %q%s", clip(e.key.Value), Hint(e.key.Value, names))
 			given.blamed = append(given.blamed, Nearest(e.key.Value, names))
@@ -160,6 +172,10 @@ func (d decoder) set(field reflect.Value, s Setting, n *yaml.Node) {
 			d.expected(n, "a mapping, a list, or JSON in a string")
 		}
 	default:
+		if n.Kind == yaml.ScalarNode && s.Settings[0].Choices != nil {
+			key := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: s.Settings[0].Name, Line: n.Line}
+			n = &yaml.Node{Kind: yaml.MappingNode, Line: n.Line, Content: []*yaml.Node{key, n}}
+		}
 		if entries, ok := d.mapping(n); ok {
 			pointer := reflect.ValueOf(field).Elem()
 			pointer.Set(reflect.New(pointer.Type().Elem()))
