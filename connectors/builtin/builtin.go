@@ -8,6 +8,9 @@ import (
 	"sluice/connectors/mysql"
 	"sluice/connectors/postgres"
 	"sluice/connectors/rest"
+	"sluice/connectors/s3"
+	"sluice/connectors/sftp"
+	"sluice/connectors/sqlserver"
 )
 
 // All returns them in the order in which they are documented.
@@ -17,7 +20,10 @@ func All() []connectors.Connector {
 		postgres.Redshift,
 		mysql.Connector,
 		mongodb.Connector,
+		sqlserver.Connector,
 		files.Connector,
+		s3.Connector,
+		sftp.Connector,
 		rest.Connector,
 	}
 }
