@@ -37,29 +37,30 @@ func (s *source) read(offset, n int64) ([]byte, error) {
 	return nil, fmt.Errorf("read the Parquet file: %w", err)
 }
 
-func (s *source) footer() (*format.FileMetaData, error) {
+// footer returns the metadata, and its bytes.
+func (s *source) footer() (*format.FileMetaData, []byte, error) {
 	tail, err := s.read(s.size-8, 8)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	length := int64(binary.LittleEndian.Uint32(tail))
 	switch magic := string(tail[4:]); {
 	case magic == "PARE":
-		return nil, errEncrypted
+		return nil, nil, errEncrypted
 	case magic != "PAR1" || length > s.size-12:
-		return nil, damaged("it does not end with a footer")
+		return nil, nil, damaged("it does not end with a footer")
 	case length > maxFooter:
-		return nil, fmt.Errorf("the Parquet footer is over %d MB; write larger row groups", maxFooter>>20)
+		return nil, nil, fmt.Errorf("the Parquet footer is over %d MB; write larger row groups", maxFooter>>20)
 	}
 	data, err := s.read(s.size-8-length, length)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	meta := new(format.FileMetaData)
 	if _, err := unmarshal(data, meta); err != nil {
-		return nil, damaged("its footer cannot be read")
+		return nil, nil, damaged("its footer cannot be read")
 	}
-	return meta, nil
+	return meta, data, nil
 }
 
 var errEncrypted = errors.New("the Parquet file is encrypted; write it again without encryption")
@@ -102,4 +103,9 @@ func (r *boundedThrift) ReadList() (thrift.List, error) {
 		return list, errDamaged
 	}
 	return list, err
+}
+
+// Discard is how the decoder passes over a string that it has no field for. Without it, it stays in place.
+func (r *boundedThrift) Discard(n int) (int, error) {
+	return r.BytesReader.(interface{ Discard(int) (int, error) }).Discard(n)
 }

@@ -21,6 +21,7 @@ type leaf struct {
 	maxDef, maxRep uint8
 	physical       format.Type
 	width          int
+	unsigned       bool
 	typ            column.Type
 	convert        converter
 	scratch        *column.Vector // for a value on its way into JSON

@@ -33,7 +33,16 @@ func damaged(cause string, args ...any) error {
 // Read calls emit with the file's rows, in frames that own their memory, or with one empty frame
 // if there are none. Names may repeat. An error from emit is returned as it is.
 func Read(file io.ReaderAt, size int64, emit func(names []string, rows column.Frame) error) error {
-	r := &reader{source: source{file: file, size: size}}
+	return (&reader{source: source{file: file, size: size}}).run(emit)
+}
+
+// ReadSome is Read for a file that may be far away. It fetches no byte of the row groups that are skipped.
+func ReadSome(file io.ReaderAt, size int64, skip *Skip, emit func(names []string, rows column.Frame) error) error {
+	a := &ahead{file: file}
+	return (&reader{source: source{file: a, size: size}, skip: skip, ahead: a}).run(emit)
+}
+
+func (r *reader) run(emit func(names []string, rows column.Frame) error) error {
 	if err := guard(r.open); err != nil {
 		return err
 	}
@@ -63,6 +72,8 @@ func guard(step func() error) (err error) {
 type reader struct {
 	source
 	schema
+	skip      *Skip // may be nil, as may ahead
+	ahead     *ahead
 	groups    []format.RowGroup // those not yet begun
 	left      int64             // rows of the current group
 	row, rows int64
@@ -70,22 +81,23 @@ type reader struct {
 }
 
 func (r *reader) open() error {
-	meta, err := r.footer()
+	meta, footer, err := r.footer()
 	if err != nil {
 		return err
 	}
 	if err := r.parse(meta.Schema); err != nil {
 		return err
 	}
-	for _, group := range meta.RowGroups {
-		if group.NumRows < 0 || group.NumRows > meta.NumRows-r.rows {
+	skipped, all := r.skipped(meta, footer), int64(0)
+	for i, group := range meta.RowGroups {
+		if group.NumRows < 0 || group.NumRows > meta.NumRows-all {
 			return damaged("its row counts disagree")
 		}
-		if group.NumRows > 0 {
+		if all += group.NumRows; group.NumRows > 0 && !skipped[i] {
 			r.groups, r.rows = append(r.groups, group), r.rows+group.NumRows
 		}
 	}
-	if r.rows != meta.NumRows {
+	if all != meta.NumRows {
 		return damaged("its row counts disagree")
 	}
 	return nil
@@ -101,6 +113,9 @@ func (r *reader) beginGroup() error {
 		if err := l.begin(&r.source, &group.Columns[i]); err != nil {
 			return fmt.Errorf("column %q: %w", l.path, err)
 		}
+	}
+	if r.ahead != nil {
+		r.ahead.plan(r.leaves)
 	}
 	return nil
 }

@@ -109,6 +109,9 @@ func (s *schema) parseField(n *node, e *format.SchemaElement, path string, depth
 		return fmt.Errorf("the Parquet file has more than %d columns", maxColumns)
 	}
 	l := &leaf{path: path, maxDef: n.def, maxRep: n.rep, physical: e.Type.V, width: widthOf(e)}
+	if t, ok := logicalType(e).(*format.IntType); ok {
+		l.unsigned = !t.IsSigned
+	}
 	if l.typ, l.convert = conversion(e, l.width); l.convert == nil {
 		return damaged("column %q has an impossible type", path)
 	}
