@@ -4,6 +4,7 @@ package connectors
 
 import (
 	"context"
+	"errors"
 	"io"
 	"time"
 
@@ -113,12 +114,17 @@ type FileReader interface {
 	// must exist.
 	Files(context.Context, config.Source) ([]File, error)
 	// Open returns a file's content, which is an io.ReaderAt too if parts can be read cheaply.
+	// If it has the Stat method of an fs.File, that is asked whether it changed while it was read.
 	Open(context.Context, File) (io.ReadCloser, error)
 	// Settle is how long a file must stay as it is before it counts as whole.
 	Settle() time.Duration
 }
 
-// File is a file at a source. If none of these has changed, neither has its content.
+// ErrChanged says that a file is no longer as it was listed. It is left for the next pull.
+var ErrChanged = errors.New("the file changed while it was being read")
+
+// File is a file at a source. If none of these has changed, neither has its content. One with neither
+// a time nor a version is downloaded at every pull, and compared.
 type File struct {
 	Name     string
 	Size     int64

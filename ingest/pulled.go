@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"sluice/config"
 	"sluice/internal/column"
@@ -16,9 +17,9 @@ import (
 
 // Sink takes a source's rows: either frames or documents.
 type Sink struct {
-	pass  *pass
-	names []string
-	rows  int
+	pass            *pass
+	headings, names []string
+	rows            int
 
 	// Documents are kept on disk, so that a source which limits its calls is read only once.
 	kept  *spool
@@ -27,9 +28,10 @@ type Sink struct {
 	start int // the row before the open chunk
 }
 
-// Frame takes typed rows, which must not change afterwards. Every frame has the same headings.
+// Frame takes typed rows, which must not change afterwards.
 func (s *Sink) Frame(headings []string, f column.Frame) (err error) {
-	if s.names == nil {
+	if s.names == nil || !slices.Equal(headings, s.headings) {
+		s.headings = headings
 		if s.names, err = s.pass.known.claimNames(headings, 0); err != nil {
 			return err
 		}

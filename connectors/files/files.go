@@ -11,11 +11,13 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
+	"slices"
+	"syscall"
 	"time"
 
 	"sluice/config"
 	"sluice/connectors"
+	"sluice/connectors/files/tree"
 	"sluice/internal/wire"
 )
 
@@ -51,7 +53,7 @@ func (c *client) Settle() time.Duration { return c.source.Settle }
 func (c *client) CheckSource(source config.Source) error {
 	switch {
 	case source.Path.Value == "":
-		return errors.New(`"path" is missing: the file or files to read`)
+		return tree.ErrNoPath
 	case c.env.Files == "":
 		return cmp.Or(config.CheckInside(source.Path.Value), errNoFolder)
 	}
@@ -64,7 +66,7 @@ func (c *client) Close() {
 	}
 }
 
-func (c *client) Test(context.Context) (err error) {
+func (c *client) open() (err error) {
 	if c.env.Files == "" {
 		return errNoFolder
 	}
@@ -73,66 +75,60 @@ func (c *client) Test(context.Context) (err error) {
 			return fmt.Errorf("open the folder of --files: %w", err)
 		}
 	}
-	_, err = c.root.Stat(path.Clean(c.connection.Path))
+	return nil
+}
+
+func (c *client) Test(ctx context.Context) error {
+	if err := c.open(); err != nil {
+		return err
+	}
+	_, err := c.Stat(ctx, ".")
 	return err
 }
 
-func (c *client) List(ctx context.Context) (found []wire.Pullable, _ error) {
-	if err := c.Test(ctx); err != nil {
+func (c *client) List(ctx context.Context) ([]wire.Pullable, error) {
+	if err := c.open(); err != nil {
 		return nil, err
 	}
-	top := path.Clean(c.connection.Path)
-	err := fs.WalkDir(c.root.FS(), top, func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case len(found) == connectors.MostListed:
-			return fs.SkipAll
-		case entry.IsDir() && name != top && (strings.HasPrefix(entry.Name(), ".") || c.private(name)):
-			return fs.SkipDir
-		case entry.Type().IsRegular() && !strings.HasPrefix(entry.Name(), "."):
-			name = strings.TrimPrefix(name, top+"/")
-			found = append(found, wire.Pullable{Name: name, Source: map[string]string{"path": literal.Replace(name)}})
-		}
-		return ctx.Err()
-	})
+	return tree.List(ctx, c)
+}
+
+// Files gives names within --files.
+func (c *client) Files(ctx context.Context, source config.Source) ([]connectors.File, error) {
+	if err := c.open(); err != nil {
+		return nil, err
+	}
+	found, err := tree.Files(ctx, c, source)
+	for i, f := range found {
+		found[i].Name = path.Join(c.connection.Path, f.Name)
+	}
 	return found, err
 }
 
-var literal = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
-
-func (c *client) Files(ctx context.Context, source config.Source) (found []connectors.File, err error) {
-	if err := c.Test(ctx); err != nil && !errors.Is(err, fs.ErrNotExist) || c.root == nil {
-		return nil, err
-	}
-	names := []string{path.Join(c.connection.Path, source.Path.Value)}
-	if source.IsPattern() {
-		if names, err = fs.Glob(c.root.FS(), path.Join(literal.Replace(c.connection.Path), source.Glob())); err != nil {
-			return nil, err
-		}
-	}
-	for _, name := range names {
-		info, err := c.root.Stat(name)
-		switch {
-		case source.IsPattern() && (errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir()):
-			continue
-		case errors.Is(err, fs.ErrNotExist):
-			err = errors.New("there is no such file in the folder of --files")
-		case err == nil && !info.Mode().IsRegular():
-			err = errors.New("it is not a regular file")
-		case err == nil && c.private(name):
-			err = errors.New("it is in the server's own data folder")
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		found = append(found, connectors.File{Name: name, Size: info.Size(), Modified: info.ModTime()})
-	}
-	return found, nil
+// Open does not block, should a pipe have taken the file's place.
+func (c *client) Open(_ context.Context, f connectors.File) (io.ReadCloser, error) {
+	return c.root.OpenFile(f.Name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }
 
-func (c *client) Open(_ context.Context, f connectors.File) (io.ReadCloser, error) {
-	return c.root.Open(f.Name)
+var errPrivate = errors.New("it is in the server's own data folder")
+
+func (c *client) Stat(_ context.Context, name string) (fs.FileInfo, error) {
+	name = path.Join(".", c.connection.Path, name)
+	info, err := c.root.Stat(name)
+	if err == nil && c.private(name) {
+		return nil, errPrivate
+	}
+	return info, err
+}
+
+// ReadDir leaves out the server's own folder.
+func (c *client) ReadDir(ctx context.Context, name string) ([]fs.DirEntry, error) {
+	if _, err := c.Stat(ctx, name); err != nil {
+		return nil, err
+	}
+	name = path.Join(".", c.connection.Path, name)
+	entries, err := fs.ReadDir(c.root.FS(), name)
+	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return e.IsDir() && c.private(path.Join(name, e.Name())) }), cmp.Or(err, ctx.Err())
 }
 
 // private reports whether a name lies in the server's own folder, once links are followed.

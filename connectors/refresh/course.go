@@ -58,6 +58,15 @@ func digest(source config.Source) string {
 func Warnings(head *table.State, definition config.Dataset, files bool) (warnings []string) {
 	source := definition.Source
 	if files && source.KeyColumn.Value == "" {
+		if dataset.WatermarkOf(head).Key != "" && definition.UpdateMethod() == config.UpdateAdd {
+			return []string{"its key_column was taken away, so a file that changes adds all of its rows again; `sluice refresh --full` gives each file a batch of its own"}
+		}
+		return nil
+	}
+	if files && dataset.WatermarkOf(head).Key == "" {
+		if len(head.Read) > 0 && source.IsPattern() && definition.UpdateMethod() == config.UpdateAdd {
+			return []string{"its key_column was added, so a file that has been read and then changes may add its rows again; `sluice refresh --full` replaces them instead"}
+		}
 		return nil
 	}
 	if definition.UpdateMethod() == config.UpdateAdd && !source.Incremental() {

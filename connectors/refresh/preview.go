@@ -58,10 +58,10 @@ func previewFile(ctx context.Context, reader connectors.FileReader, source confi
 	if err != nil {
 		return nil, column.Frame{}, err
 	}
-	content, _, err := download(ctx, reader, files[0], spool)
+	content, err := fetch(ctx, reader, files[0], spool)
 	if err != nil {
 		return nil, column.Frame{}, err
 	}
 	defer content.Close()
-	return ingest.PreviewSource(ctx, spool, nil, ingest.File{Name: files[0].Name, Content: content}, limit)
+	return ingest.PreviewSource(ctx, spool, nil, ingest.File{Name: files[0].Name, Content: content.local}, limit)
 }

@@ -20,13 +20,11 @@ type Puller struct {
 	spool   string
 	turn    chan struct{}
 	running atomic.Pointer[pull]
-	// checked has the stamps of files that were found to have changed in time only.
-	checked map[string]string
 }
 
 // New returns a puller, which may keep downloads in spool.
 func New(d *ingest.Dataset, spool string) *Puller {
-	return &Puller{dataset: d, spool: spool, turn: make(chan struct{}, 1), checked: map[string]string{}}
+	return &Puller{dataset: d, spool: spool, turn: make(chan struct{}, 1)}
 }
 
 // pull is one pull under way.
