@@ -40,11 +40,11 @@ func OpenS3(ctx context.Context, opts S3Options) (Store, error) {
 }
 
 func newS3(opts S3Options) (*s3, error) {
-	bucket, prefix, err := parseS3URL(opts.URL)
+	bucket, prefix, err := ParseS3URL(opts.URL)
 	if err != nil {
 		return nil, err
 	}
-	host, secure, err := parseEndpoint(opts.Endpoint)
+	host, secure, err := ParseS3Endpoint(opts.Endpoint)
 	if err != nil {
 		return nil, err
 	}
@@ -74,9 +74,9 @@ func region() string {
 	return cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"))
 }
 
-// parseS3URL returns a prefix that is empty or ends in "/". Like parseEndpoint,
+// ParseS3URL returns a prefix that is empty or ends in "/". Like ParseS3Endpoint,
 // it does not repeat a bad value, which may hold a secret.
-func parseS3URL(raw string) (bucket, prefix string, err error) {
+func ParseS3URL(raw string) (bucket, prefix string, err error) {
 	rest, ok := strings.CutPrefix(raw, "s3://")
 	bucket, prefix, _ = strings.Cut(strings.TrimRight(rest, "/"), "/")
 	if !ok || strings.Contains(bucket, ":") || s3utils.CheckValidBucketName(bucket) != nil ||
@@ -89,7 +89,8 @@ func parseS3URL(raw string) (bucket, prefix string, err error) {
 	return bucket, prefix, nil
 }
 
-func parseEndpoint(raw string) (host string, secure bool, err error) {
+// ParseS3Endpoint takes an empty one for AWS.
+func ParseS3Endpoint(raw string) (host string, secure bool, err error) {
 	if raw == "" {
 		return "s3.amazonaws.com", true, nil
 	}

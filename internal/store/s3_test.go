@@ -153,19 +153,19 @@ func TestS3SignsOnlyWithKeysFromTheEnvironment(t *testing.T) {
 
 func TestS3Addresses(t *testing.T) {
 	for raw, want := range map[string]string{"s3://bucket": "", "s3://bucket/": "", "s3://bucket/a/b/": "a/b/"} {
-		if bucket, prefix, err := parseS3URL(raw); bucket != "bucket" || prefix != want || err != nil {
+		if bucket, prefix, err := ParseS3URL(raw); bucket != "bucket" || prefix != want || err != nil {
 			t.Errorf("%s gave %q, %q, %v", raw, bucket, prefix, err)
 		}
 	}
 	for _, raw := range []string{"", "bucket/a", "s3://", "s3://bucket//a", "s3://bucket/../a", "s3://key:secret@bucket"} {
-		_, _, err := parseS3URL(raw)
+		_, _, err := ParseS3URL(raw)
 		wantMessage(t, err, "write it as s3://bucket/prefix")
 	}
-	if host, secure, err := parseEndpoint("https://127.0.0.1:9/"); host != "127.0.0.1:9" || !secure || err != nil {
+	if host, secure, err := ParseS3Endpoint("https://127.0.0.1:9/"); host != "127.0.0.1:9" || !secure || err != nil {
 		t.Errorf("got %q, %v, %v", host, secure, err)
 	}
 	for _, raw := range []string{"localhost:9", "ftp://localhost", "http://localhost/bucket", "http://key:secret@localhost"} {
-		_, _, err := parseEndpoint(raw)
+		_, _, err := ParseS3Endpoint(raw)
 		wantMessage(t, err, "write it as http://host:port")
 	}
 }
