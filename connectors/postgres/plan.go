@@ -79,6 +79,10 @@ func (p *plan) wrap(query string, request connectors.Request) {
 		if kind == column.Text {
 			key = "source." + aliases[p.key] // in its own order, which for an enum or an address is not that of its text
 		}
+		if p.readings[p.key].cast == asText.cast {
+			// A domain over an enum has no operators. This has the type beneath, and is planned as the bare column.
+			key = "CASE WHEN true THEN " + key + " END"
+		}
 		if value, oid, ok := parameter(request.From, kind, p.fields[p.key].DataTypeOID); ok {
 			p.sql += fmt.Sprintf(" WHERE %[1]s >= $1 OR %[1]s IS NULL", key)
 			p.parameters, p.types = [][]byte{[]byte(value)}, []uint32{oid}

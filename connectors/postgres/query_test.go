@@ -93,6 +93,7 @@ func TestBoundsUseTheIndex(t *testing.T) {
 		{"lpad(i::text, 6, '0')::char(8)", text("019999")},
 		{"lpad(i::text, 6, '0')::code", text("019999")},
 		{"lpad(i::text, 32, '0')::uuid", text("00000000-0000-0000-0000-000000019999")},
+		{"time '00:00' + i * interval '1 second'", text("05:33:19")},
 		{"inet '10.0.0.0' + i", text("10.0.78.31")},
 	} {
 		// late fails if it is asked about an early row, as it is in a scan of the whole table.

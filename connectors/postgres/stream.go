@@ -134,6 +134,10 @@ func (s *session) receive(socket net.Conn, full chan<- []byte) error {
 			}
 			next = append(next, block[whole:]...)
 			full <- block[:whole]
+			// A large row takes as many places in the queue as its size, so that few are held at once.
+			for range min(whole/blockBytes-1, blocksAhead) {
+				full <- nil
+			}
 			block, whole = next, 0
 		}
 	}

@@ -69,7 +69,7 @@ func TestTransactionThatCommitsLate(t *testing.T) {
 // Each key is pulled after it is inserted, and must come once.
 func TestAwkwardKeys(t *testing.T) {
 	bothDialects(t, func(t *testing.T, kind string, db testenv.PostgresDatabase) {
-		db.Run("CREATE TYPE stage AS ENUM ('one', 'two', 'three'); CREATE DOMAIN positive AS int CHECK (VALUE > 0)")
+		db.Run("CREATE TYPE stage AS ENUM ('one', 'two', 'three'); CREATE DOMAIN positive AS int CHECK (VALUE > 0); CREATE DOMAIN staged AS stage")
 		s := startSluice(t, kind, db)
 		for i, c := range [][]string{
 			{"smallint", "-32768", "-32767", "32767"},
@@ -83,9 +83,13 @@ func TestAwkwardKeys(t *testing.T) {
 			{"date", "0001-01-01", "0001-01-01", "9999-12-31", "2020-05-01"},
 			{`text COLLATE "und-x-icu"`, "a", "B", "c", "it's"},
 			{"stage", "one", "two", "three"},
+			{"staged", "one", "two", "three"},
 		} {
+			if c[0] == "staged" && kind == "redshift" {
+				continue // it has neither domains nor enums
+			}
 			name, lookback := fmt.Sprint("t", i), ""
-			if c[0] == "stage" || strings.HasPrefix(c[0], "text") {
+			if strings.HasPrefix(c[0], "stage") || strings.HasPrefix(c[0], "text") {
 				lookback = ", lookback: 0"
 			}
 			db.Run(fmt.Sprintf("CREATE TABLE %s (id serial PRIMARY KEY, k %s)", name, c[0]))
