@@ -39,6 +39,8 @@ var benchmarks = []benchmark{
 	{name: "flat", runs: 100, measure: measureFlat},
 	{name: "undo", runs: 9, measure: measureUndo},
 	{name: "pull", runs: 5, measure: measurePull, needs: []string{testenv.PostgresProgram("postgres")}},
+	{name: "pull-mysql", runs: 5, measure: measurePullMySQL, needs: []string{"mariadbd", "mariadb-dump"}},
+	{name: "pull-mongodb", runs: 5, measure: measurePullMongoDB, needs: []string{"mongod", "mongodump"}},
 	{name: "formats", runs: 3, measure: measureFormats},
 	{name: "steps", runs: 9, measure: measureSteps},
 	{name: "spill", runs: 1, measure: measureSpill, flags: spillFlags},
