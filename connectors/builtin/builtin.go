@@ -4,8 +4,10 @@ package builtin
 import (
 	"sluice/connectors"
 	"sluice/connectors/files"
+	"sluice/connectors/httpfile"
 	"sluice/connectors/mongodb"
 	"sluice/connectors/mysql"
+	"sluice/connectors/nats"
 	"sluice/connectors/postgres"
 	"sluice/connectors/rest"
 	"sluice/connectors/s3"
@@ -25,5 +27,7 @@ func All() []connectors.Connector {
 		s3.Connector,
 		sftp.Connector,
 		rest.Connector,
+		httpfile.Connector,
+		nats.Connector,
 	}
 }
