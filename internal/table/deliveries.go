@@ -71,7 +71,8 @@ type Delivered struct {
 type generation struct {
 	ids   map[DeliveryID]struct{}
 	first time.Time
-	end   int64
+	// start and end count as a page's Start does.
+	start, end int64
 }
 
 // CatchUp makes the index stand at a version that is no older than the one before.
@@ -108,8 +109,8 @@ func (t *Table) loadDeliveries(ctx context.Context, p *deliveryPage) error {
 }
 
 func (d *Delivered) add(p *deliveryPage) {
-	if n := len(d.generations); n == 0 || len(d.generations[n-1].ids) > MostDeliveries/12 || p.Last.Sub(d.generations[n-1].first) > DeliveryAge/3 {
-		d.generations = append(d.generations, generation{ids: map[DeliveryID]struct{}{}, first: p.Last})
+	if n := len(d.generations); n == 0 || p.Start-d.generations[n-1].start > MostDeliveries/12 || p.Last.Sub(d.generations[n-1].first) > DeliveryAge/3 {
+		d.generations = append(d.generations, generation{ids: map[DeliveryID]struct{}{}, first: p.Last, start: p.Start})
 	}
 	g := &d.generations[len(d.generations)-1]
 	for id := range slices.Chunk(p.ids[max(0, d.through-p.Start)*int64(len(DeliveryID{})):], len(DeliveryID{})) {
