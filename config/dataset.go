@@ -144,16 +144,6 @@ func (r reader) batchInfo(n *yaml.Node) []string {
 	return facts
 }
 
-func (r reader) webhook(n *yaml.Node) *Webhook {
-	if !isNull(n) && n.Kind != yaml.MappingNode {
-		r.expected(n, "a mapping ({} for the defaults)")
-		return nil
-	}
-	s := r.settings(n, "verify", "batch_window")
-	r.in("verify").choice(s.get("verify"), "none")
-	return &Webhook{BatchWindow: r.in("batch_window").duration(s.get("batch_window"))}
-}
-
 func (r reader) duration(n *yaml.Node) Duration {
 	if isNull(n) {
 		return 0

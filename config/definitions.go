@@ -118,19 +118,6 @@ type Match struct {
 	Pattern string
 }
 
-// Webhook gives a dataset a URL to post to.
-type Webhook struct {
-	BatchWindow Duration // zero for the default; see Window
-}
-
-// Window is how long requests share a batch.
-func (w Webhook) Window() time.Duration {
-	if w.BatchWindow == 0 {
-		return time.Minute
-	}
-	return time.Duration(w.BatchWindow)
-}
-
 // Duration is a length of time, written like 500ms, 30s or 2h.
 type Duration time.Duration
 

@@ -132,13 +132,6 @@ func (m Match) MarshalJSON() ([]byte, error) {
 	}(m))
 }
 
-// MarshalJSON writes the webhook as users do.
-func (w Webhook) MarshalJSON() ([]byte, error) {
-	return marshal(struct {
-		BatchWindow Duration `json:"batch_window,omitzero"`
-	}(w))
-}
-
 // MarshalJSON writes the duration as a string.
 func (d Duration) MarshalJSON() ([]byte, error) { return marshal(d.String()) }
 

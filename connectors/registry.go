@@ -149,6 +149,7 @@ func (r Registry) Masked(definitions config.Definitions) config.Definitions {
 			d.Source = new(*d.Source)
 			d.Source.Options = d.Source.Options.Masked(declared[connections[d.Source.Connection.Value].Type.Value].SourceSettings)
 		}
+		d.Webhook = d.Webhook.Masked()
 		definitions.Datasets[name] = d
 	}
 	return definitions
@@ -166,6 +167,7 @@ func Keeping(document, old config.Definitions) config.Definitions {
 			d.Source = new(*d.Source)
 			d.Source.Options = d.Source.Options.Keeping(was.Options)
 		}
+		d.Webhook = d.Webhook.Keeping(old.Datasets[name].Webhook)
 		document.Datasets[name] = d
 	}
 	return document

@@ -36,6 +36,7 @@ type Dataset struct {
 
 	conformed *config.Dataset // owned by the loop
 	purged    bus.Position
+	delivered table.Delivered
 }
 
 // Options is what all datasets share.

@@ -67,6 +67,11 @@ type jsonRows struct {
 	scratch *scratch
 	root    jsonField
 	columns map[string]*jsonColumn // by folded name
+	emit    func(block) error
+	flatten int // objects below this depth stay whole
+	// headers go into each row. named has their fields, and those of forms.
+	headers []namedCell
+	named   map[string]*jsonField
 }
 
 // jsonField is a key at one place in the rows.
@@ -91,36 +96,24 @@ type jsonColumn struct {
 }
 
 func (f jsonFormat) read(c chunk, known *guess, scratch *scratch, emit func(block) error) error {
+	return readJSON(c, known, scratch, emit, func(r *jsonRows) {
+		if f.array {
+			r.document(c.first, c.last, r.readRow)
+		} else {
+			r.objects(r.readRow)
+		}
+	})
+}
+
+// readJSON emits the rows that walk reads from a chunk.
+func readJSON(c chunk, known *guess, scratch *scratch, emit func(block) error, walk func(*jsonRows)) error {
 	if err := checkUTF8(c.data, c.line, '\n'); err != nil {
 		return err
 	}
-	r := &jsonRows{known: known, scratch: scratch, columns: map[string]*jsonColumn{}}
+	r := &jsonRows{known: known, scratch: scratch, columns: map[string]*jsonColumn{}, emit: emit, flatten: MaxDepth}
 	r.data, r.line, r.block = c.data, c.line, block{data: c.data, lines: scratch.lines[:0]}
-	row := func() bool {
-		line := r.line
-		if !r.object(&r.root, 0) {
-			return false
-		}
-		r.block.lines = append(r.block.lines, line)
-		if rows := len(r.block.lines); rows == maxBlockRows || rows*len(r.block.columns) >= maxBlockCells {
-			r.err = r.flush(emit)
-		}
-		return r.err == nil
-	}
-	switch {
-	case c.ends != nil:
-		for _, end := range c.ends {
-			if r.data, r.line = c.data[:end], 1; !r.document(true, true, row) {
-				break
-			}
-		}
-	case f.array:
-		r.document(c.first, c.last, row)
-	default:
-		r.objects(row)
-	}
-	if r.err == nil {
-		r.err = r.flush(emit)
+	if walk(r); r.err == nil {
+		r.err = r.flush()
 	}
 	scratch.lines = r.block.lines
 	for _, c := range r.block.columns {
@@ -129,13 +122,29 @@ func (f jsonFormat) read(c chunk, known *guess, scratch *scratch, emit func(bloc
 	return r.err
 }
 
-func (r *jsonRows) flush(emit func(block) error) error {
+func (r *jsonRows) readRow() bool {
+	line := r.line
+	return r.object(&r.root, 0) && r.endRow(line)
+}
+
+func (r *jsonRows) endRow(line int) bool {
+	if len(r.headers) > 0 && !r.setNamed(r.headers, true) {
+		return false
+	}
+	r.block.lines = append(r.block.lines, line)
+	if rows := len(r.block.lines); rows == maxBlockRows || rows*len(r.block.columns) >= maxBlockCells {
+		r.err = r.flush()
+	}
+	return r.err == nil
+}
+
+func (r *jsonRows) flush() error {
 	b := r.block
 	b.columns = slices.DeleteFunc(slices.Clone(b.columns), func(c *blockColumn) bool { return len(c.cells) == 0 })
 	for _, c := range b.columns {
 		c.padTo(len(b.lines))
 	}
-	err := emit(b)
+	err := r.emit(b)
 	r.block.lines = r.block.lines[:0]
 	for _, c := range r.columns {
 		c.cells, c.clashRow = c.cells[:0], -1
@@ -184,21 +193,28 @@ func (r *jsonRows) field(parent *jsonField, depth int) *jsonField {
 	if f := parent.children[string(quoted)]; f != nil {
 		return f
 	}
-	key := bytes.Clone(quoted[1 : len(quoted)-1])
-	f := &jsonField{quoted: quoted, path: string(bytes.TrimSpace(key[:unescape(key)]))}
+	path := string(bytes.TrimSpace(unquoted(quoted)))
 	if depth > 0 {
-		f.path = parent.path + "." + f.path
+		path = parent.path + "." + path
 	}
-	if f.path, r.err = columnName(f.path, r.line); r.err != nil {
+	f := r.newField(path)
+	if f == nil {
 		return nil
 	}
-	f.path = cmp.Or(f.path, "column")
-	f.name = r.known.target(f.path)
-	f.whole = r.known.declared[column.Fold(f.name)]
 	if parent.children == nil {
 		parent.children = map[string]*jsonField{}
 	}
-	parent.children[string(quoted)] = f
+	f.quoted, parent.children[string(quoted)] = quoted, f
+	return f
+}
+
+func (r *jsonRows) newField(path string) *jsonField {
+	if path, r.err = columnName(path, r.line); r.err != nil {
+		return nil
+	}
+	f := &jsonField{path: cmp.Or(path, "column")}
+	f.name = r.known.target(f.path)
+	f.whole = r.known.declared[column.Fold(f.name)]
 	return f
 }
 
@@ -208,7 +224,7 @@ func (r *jsonRows) value(f *jsonField, depth int) bool {
 	if f.name == "" {
 		return r.skipValue(depth)
 	}
-	if c == '{' && !f.whole {
+	if c == '{' && !f.whole && depth <= r.flatten {
 		return r.object(f, depth)
 	}
 	if c == '{' || c == '[' {

@@ -32,6 +32,12 @@ func CheckJSON(body []byte) error {
 	return s.err
 }
 
+// LooksLikeJSON reports whether body starts as an object or an array does.
+func LooksLikeJSON(body []byte) bool {
+	s := jsonScanner{data: TrimMark(body)}
+	return s.next() == '{' || s.next() == '['
+}
+
 // document calls row at the start of each row. An array may be cut after any comma between rows:
 // opens and closes say whether data has the document's start and its end.
 func (s *jsonScanner) document(opens, closes bool, row func() bool) bool {

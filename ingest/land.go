@@ -74,7 +74,7 @@ func (d *Dataset) conform(ctx context.Context, definition *config.Dataset) error
 	return nil
 }
 
-// readRun returns the next messages that can share a commit: one of staged rows, or requests
+// readRun returns the next messages that can share a commit: one of staged rows or CSV, or requests
 // that belong in one batch.
 func (d *Dataset) readRun(ctx context.Context, at, end bus.Position, head *table.State, definition *config.Dataset) ([]message, error) {
 	var (
@@ -96,10 +96,10 @@ func (d *Dataset) readRun(ctx context.Context, at, end bus.Position, head *table
 			if open := dataset.OpenBatch(head, m.Time, window(definition)); open != nil {
 				closes = open.Date.Add(window(definition))
 			}
-		} else if m.staged != nil || m.replace != run[0].replace || !m.Time.Before(closes) {
+		} else if m.alone() || m.replace != run[0].replace || !m.Time.Before(closes) {
 			break
 		}
-		if run, size, at = append(run, m), size+len(m.Data), m.Position; m.staged != nil {
+		if run, size, at = append(run, m), size+len(m.Data), m.Position; m.alone() {
 			break
 		}
 	}

@@ -20,23 +20,31 @@ const (
 	methodAdd     = 'a'
 	methodReplace = 'r'
 
-	kindRequests  = 'R' // webhook bodies, each after its length
+	kindRequests  = 'R' // webhook requests, each after its length
 	kindStaged    = 'S' // a dataset.Staged as JSON
 	kindReference = '@' // the name of an object that holds a message too large for JetStream
 )
 
-// Requests is an inbox message of webhook bodies, in the making. The zero value is empty.
+// Requests is an inbox message of webhook requests, in the making. The zero value is empty.
 type Requests struct {
-	data  []byte
-	count int
+	data, head []byte
+	count      int
+	csv        bool
 }
 
-// Add appends a body that CheckJSON passed, and returns its index.
-func (r *Requests) Add(body []byte) int {
+// Takes reports whether a request can join those that the message has, within a size. CSV travels alone.
+func (r *Requests) Takes(next Request, size int) bool {
+	return !r.csv && !next.isCSV() && len(r.data)+len(next.Body) <= size
+}
+
+// Add appends a request whose body has been checked, and returns its index.
+func (r *Requests) Add(next Request) int {
 	if r.count == 0 {
 		r.data = append(r.data[:0], kindRequests, methodAdd)
 	}
-	r.data = append(binary.AppendUvarint(r.data, uint64(len(body))), body...)
+	r.head, r.csv = next.appendHead(r.head[:0]), next.isCSV()
+	r.data = binary.AppendUvarint(r.data, uint64(len(r.head)+len(next.Body)))
+	r.data = append(append(r.data, r.head...), next.Body...)
 	r.count++
 	return r.count - 1
 }
@@ -45,14 +53,14 @@ func (r *Requests) Add(body []byte) int {
 func (r *Requests) Size() int { return len(r.data) }
 
 // Reset empties the message and keeps its memory.
-func (r *Requests) Reset() { r.data, r.count = r.data[:0], 0 }
+func (r *Requests) Reset() { r.data, r.count, r.csv = r.data[:0], 0, false }
 
-// request is one webhook body read back from the inbox.
+// request is one webhook request read back from the inbox.
 type request struct {
 	seq   uint64
 	index int
 	time  time.Time
-	body  []byte
+	Request
 }
 
 // message is an inbox message read back: requests or staged rows.
@@ -64,6 +72,9 @@ type message struct {
 	// object is the name under which it travelled by reference, if it did.
 	object string
 }
+
+// alone reports whether the message needs a commit of its own.
+func (m *message) alone() bool { return m.staged != nil || m.requests[0].isCSV() }
 
 // publish puts a message in the inbox, by reference if it has to.
 func (d *Dataset) publish(ctx context.Context, data []byte, replace bool) (bus.Position, error) {
@@ -108,7 +119,7 @@ func (d *Dataset) decode(ctx context.Context, raw bus.Message) (m message, err e
 	}
 	if m.parse() != nil {
 		// Whatever this is, it must neither vanish nor block the inbox: as a request, it will be held.
-		m.staged, m.requests = nil, []request{{m.Seq, 0, m.Time, m.Data}}
+		m.staged, m.requests = nil, []request{{m.Seq, 0, m.Time, Request{Body: m.Data}}}
 	}
 	return m, nil
 }
@@ -125,13 +136,12 @@ func (m *message) parse() error {
 		m.staged = new(dataset.Staged)
 		return json.Unmarshal(rest, m.staged)
 	case kindRequests:
-		for len(rest) > 0 {
-			size, n := binary.Uvarint(rest)
-			if n <= 0 || size > uint64(len(rest)-n) {
+		for in := (sizedReader{rest: rest}); len(in.rest) > 0; {
+			r, ok := parseRequest(in.bytes())
+			if !ok || in.broken {
 				return errBadMessage
 			}
-			m.requests = append(m.requests, request{m.Seq, len(m.requests), m.Time, rest[n:][:size]})
-			rest = rest[n+int(size):]
+			m.requests = append(m.requests, request{m.Seq, len(m.requests), m.Time, r})
 		}
 		return nil
 	}

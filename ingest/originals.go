@@ -78,16 +78,19 @@ func (d *Dataset) restage(ctx context.Context, b *table.Batch, r *rules) (*datas
 		file.Sheet = b.Reading.Sheet
 	}
 	r.released = true
-	staged, err := stageFile(ctx, d.Table, file, r, d.spool)
+	var staged *dataset.Staged
+	if b.Source == dataset.FromWebhook {
+		staged, err = d.restageRequest(ctx, b, stream, r)
+	} else {
+		staged, err = stageFile(ctx, d.Table, file, r, d.spool)
+	}
 	if refusal, ok := errors.AsType[*dataset.Refusal](err); ok {
 		return nil, dataset.Refuse("batch %d: %s", b.ID, refusal.Reason)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if staged.Source, staged.Original = b.Source, b.Original; b.Source == dataset.FromWebhook {
-		staged.Reading, staged.Remember, staged.Original = nil, nil, nil
-	}
+	staged.Source, staged.Original = b.Source, b.Original
 	return staged, nil
 }
 

@@ -19,6 +19,13 @@ func (d *Dataset) landRequests(ctx context.Context, a dataset.Arrival, run []mes
 	for _, m := range run {
 		requests = append(requests, m.requests...)
 	}
+	requests, err := d.firstDeliveries(ctx, &a, requests)
+	if err != nil {
+		return err
+	}
+	if len(requests) == 1 && requests[0].isCSV() {
+		return d.landCSV(ctx, a, requests[0])
+	}
 	var refusal *dataset.Refusal
 	if !a.Replace || len(requests) == 1 {
 		if err := d.landTogether(ctx, a, requests); !errors.As(err, &refusal) {
@@ -55,11 +62,30 @@ func (d *Dataset) landTogether(ctx context.Context, a dataset.Arrival, requests 
 		if err != nil {
 			return err
 		}
-		if len(staged.Files) > 0 || a.Replace {
-			staged.Name, staged.Source, a.Rows = requestsName(a.Date), dataset.FromWebhook, staged
-		}
+		a = withRows(a, staged)
 	}
 	return d.Land(ctx, a)
+}
+
+func withRows(a dataset.Arrival, staged *dataset.Staged) dataset.Arrival {
+	if len(staged.Files) > 0 || a.Replace {
+		staged.Name, staged.Source, a.Rows = requestsName(a.Date), dataset.FromWebhook, staged
+	}
+	return a
+}
+
+// stageRequest reads one request of any format.
+func (d *Dataset) stageRequest(ctx context.Context, rules *rules, r Request) (*dataset.Staged, error) {
+	read := func(p *pass) error { return submitRequests(p, []request{{Request: r}}) }
+	if r.isCSV() {
+		read = csvSource(ctx, rules, r.Body, r.Shape.Headers)
+	}
+	staged, err := stage(ctx, d.Table, rules, read)
+	if err != nil {
+		return nil, err
+	}
+	staged.Reading = nil // other requests may share its batch
+	return staged, nil
 }
 
 func requestsName(t time.Time) string { return "webhook " + t.UTC().Format(time.RFC3339) }
@@ -68,12 +94,14 @@ func submitRequests(p *pass, requests []request) error {
 	for len(requests) > 0 {
 		buffer := buffers.Get().(*[]byte)
 		c := chunk{data: (*buffer)[:0], line: 1}
+		var f requestsFormat
 		for ; len(requests) > 0 && len(c.data) < chunkBytes; requests = requests[1:] {
-			c.data = append(c.data, requests[0].body...)
-			c.ends = append(c.ends, len(c.data))
+			if err := f.add(&c, requests[0].Request); err != nil {
+				return err
+			}
 		}
 		*buffer = c.data
-		if err := p.submit(jsonFormat{}, c, func() { buffers.Put(buffer) }); err != nil {
+		if err := p.submit(f, c, func() { buffers.Put(buffer) }); err != nil {
 			return err
 		}
 	}
@@ -102,8 +130,11 @@ func (d *Dataset) screen(ctx context.Context, a *dataset.Arrival, requests []req
 func try(r request, known *guess) (*guess, error) {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
-	c := chunk{data: bytes.Clone(r.body), line: 1, ends: []int{len(r.body)}}
-	err := jsonFormat{}.read(c, known, s, func(b block) error {
+	c, f := chunk{line: 1}, requestsFormat{}
+	if err := f.add(&c, r.Request); err != nil {
+		return known, err
+	}
+	err := f.read(c, known, s, func(b block) error {
 		typed, err := typeBlock(b, known, false)
 		if err != nil {
 			return err
@@ -129,8 +160,11 @@ func (d *Dataset) hold(ctx context.Context, a *dataset.Arrival, r request, why e
 	if held, ok := errors.AsType[*holdError](why); ok {
 		b.Held.Suggested = held.suggested
 	}
+	if r.Shape != nil {
+		b.Held.Format, b.Held.Headers = r.Shape.Format, r.Shape.Headers
+	}
 	var err error
-	b.Original, err = d.keep(ctx, io.NewSectionReader(bytes.NewReader(r.body), 0, int64(len(r.body))))
+	b.Original, err = d.keep(ctx, io.NewSectionReader(bytes.NewReader(r.Body), 0, int64(len(r.Body))))
 	a.Held = append(a.Held, b)
 	return err
 }

@@ -18,7 +18,7 @@ func TestARefusedRequestIsHeldAndTheOthersLand(t *testing.T) {
 	const bad = `{"n":"many","extra":1}`
 	var requests Requests
 	for _, body := range []string{`{"n":1}`, bad, `[{"n":"2.5"},{"n":3}]`} {
-		requests.Add([]byte(body))
+		requests.Add(Request{Body: []byte(body)})
 	}
 	var m message
 	m.Seq, m.Data = 1, requests.data

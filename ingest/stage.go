@@ -58,6 +58,8 @@ type pass struct {
 	reading *wire.Reading
 	// headless says that the file's header looks like a row.
 	headless bool
+	// headers are those of the request that the file came in.
+	headers [][2]string
 
 	packer    *table.Packer
 	queue     *worker.Ordered[*reading]
@@ -113,6 +115,9 @@ type reading struct {
 
 // submit reads a chunk on another core, and calls done when its bytes are no longer needed.
 func (p *pass) submit(f reader, c chunk, done func()) error {
+	if len(p.headers) > 0 {
+		f = withHeaders{f, p.headers}
+	}
 	known, encode, r := p.known, !p.wrong, &reading{blocks: make(chan typedBlock, 4)}
 	read := func() {
 		defer close(r.blocks)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"sluice/ingest"
 	"sluice/internal/bus"
@@ -16,7 +17,8 @@ const groupBytes = 960 << 10
 // Hook packs one dataset's requests into inbox messages. JetStream syncs its disk once for each
 // message, so all the requests that come while one is on its way share the next.
 type Hook struct {
-	dataset *ingest.Dataset
+	dataset  *ingest.Dataset
+	settings atomic.Pointer[settings]
 
 	mu      sync.Mutex
 	queue   []*group // only the last takes more
@@ -32,16 +34,16 @@ type group struct {
 
 var messages = sync.Pool{New: func() any { return new(ingest.Requests) }}
 
-// New returns the hook of a dataset.
+// New returns the hook of a dataset. It needs Define before Receive.
 func New(d *ingest.Dataset) *Hook { return &Hook{dataset: d} }
 
-func (h *Hook) accept(body []byte) (dataset.Receipt, error) {
+func (h *Hook) enqueue(r ingest.Request) (dataset.Receipt, error) {
 	h.mu.Lock()
-	if n := len(h.queue); n == 0 || h.queue[n-1].requests.Size()+len(body) > groupBytes {
+	if n := len(h.queue); n == 0 || !h.queue[n-1].requests.Takes(r, groupBytes) {
 		h.queue = append(h.queue, &group{requests: messages.Get().(*ingest.Requests), sent: make(chan struct{})})
 	}
 	g := h.queue[len(h.queue)-1]
-	index := g.requests.Add(body)
+	index := g.requests.Add(r)
 	if !h.sending {
 		h.sending = true
 		go h.send()

@@ -3,80 +3,134 @@ package webhook
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
-	"sync"
-
-	"golang.org/x/sync/semaphore"
+	"strings"
+	"time"
 
 	"sluice/ingest"
 	"sluice/internal/dataset"
 )
 
-// MaxBody is the most bytes that a request may have.
-const MaxBody = 32 << 20
-
-// smallBody is read without asking for room.
-const smallBody = 256 << 10
-
-// room bounds the memory that large bodies take together.
-var room = semaphore.NewWeighted(8 * MaxBody)
-
-var bodies = sync.Pool{New: func() any { return new([]byte) }}
-
-// ErrEncoded refuses a compressed body.
-var ErrEncoded = errors.New("the body has a Content-Encoding; send it uncompressed")
-
-// Receive checks a request, whose body is in stream, and returns its receipt once it is safe. A body that is not
-// rows gives a *dataset.Refusal, and one that is too large an *http.MaxBytesError.
-func (h *Hook) Receive(r *http.Request, stream io.Reader) (dataset.Receipt, error) {
-	if r.ContentLength > MaxBody {
-		return dataset.Receipt{}, &http.MaxBytesError{Limit: MaxBody}
-	}
-	if encoding := r.Header["Content-Encoding"]; len(encoding) > 0 && encoding[0] != "identity" {
-		return dataset.Receipt{}, ErrEncoded
-	}
-	buffer := bodies.Get().(*[]byte)
-	defer bodies.Put(buffer)
-	body, whole, err := readUpTo(stream, (*buffer)[:0], smallBody)
-	if *buffer = body; err == nil && !whole {
-		size := r.ContentLength
-		if size < 0 {
-			size = MaxBody
-		}
-		if err := room.Acquire(r.Context(), size); err != nil {
-			return dataset.Receipt{}, err
-		}
-		defer room.Release(size)
-		if body, whole, err = readUpTo(stream, slices.Clip(body), MaxBody); err == nil && !whole {
-			err = &http.MaxBytesError{Limit: MaxBody}
-		}
-	}
-	if err != nil {
-		return dataset.Receipt{}, fmt.Errorf("read the body: %w", err)
-	}
-	body = bytes.TrimPrefix(body, []byte("\ufeff"))
-	if err := ingest.CheckJSON(body); err != nil {
-		return dataset.Receipt{}, err
-	}
-	return h.accept(body)
+// Answer is what a sender is told: a receipt if the status is 202, and else plain text.
+type Answer struct {
+	Status  int
+	Receipt dataset.Receipt
+	Text    string
 }
 
-// readUpTo appends to body until the stream ends, which it reports, or body passes limit.
-func readUpTo(stream io.Reader, body []byte, limit int) (_ []byte, whole bool, err error) {
-	for len(body) <= limit {
-		if len(body) == cap(body) {
-			body = slices.Grow(body, max(len(body), 1024))
-		}
-		n, err := stream.Read(body[len(body):min(cap(body), limit+1)])
-		if body = body[:len(body)+n]; errors.Is(err, io.EOF) {
-			return body, len(body) <= limit || limit < MaxBody, nil
-		} else if err != nil {
-			return body, false, err
+// Rejection turns a request away. The reason is fit for anyone to read.
+type Rejection struct {
+	Status int
+	Reason string
+}
+
+func (r *Rejection) Error() string { return r.Reason }
+
+// Receive checks a request, whose body is in stream, and returns its answer once it is safe. It may
+// set headers of that answer. A body that is not rows gives a *dataset.Refusal, one that is too large
+// an *http.MaxBytesError, and any other fault of the request a *Rejection.
+func (h *Hook) Receive(w http.ResponseWriter, r *http.Request, stream io.Reader) (Answer, error) {
+	s := h.settings.Load()
+	if s.Origins != nil {
+		if err := s.allowOrigin(w.Header(), r); err != nil {
+			return Answer{}, err
 		}
 	}
-	return body, false, nil
+	if s.err != nil {
+		return Answer{}, &Rejection{http.StatusServiceUnavailable, "the webhook's secret is not available"}
+	}
+	switch r.Method {
+	case http.MethodPost:
+		return h.post(s, r, stream)
+	case http.MethodGet, http.MethodHead:
+		w.Header().Set("Cache-Control", "no-store")
+		return h.get(s, r)
+	}
+	if w.Header().Set("Allow", Methods); r.Method == http.MethodOptions {
+		return Answer{Status: http.StatusNoContent}, nil
+	}
+	return Answer{}, &Rejection{http.StatusMethodNotAllowed, "this call takes " + Methods}
+}
+
+func (h *Hook) get(s *settings, r *http.Request) (Answer, error) {
+	if r.Method == http.MethodHead || strings.Trim(r.URL.RawQuery, "&") == "" {
+		return Answer{Status: http.StatusOK, Text: "This is a webhook. Nothing was added.\n"}, nil
+	}
+	c, err := formContent([]byte(r.URL.RawQuery))
+	if err != nil {
+		return Answer{}, err
+	}
+	if answer, found, err := s.challenge(c); found {
+		return answer, err
+	}
+	if v := s.verifier; v != nil && v.signs {
+		return Answer{}, unauthorized("a signature does not cover a query string; send a signed POST")
+	} else if v != nil {
+		if _, err := v.admit(r.Header, time.Now()); err != nil {
+			return Answer{}, err
+		}
+	}
+	return h.accept(s.request(r, c))
+}
+
+func (h *Hook) post(s *settings, r *http.Request, stream io.Reader) (_ Answer, err error) {
+	if r.ContentLength > MaxBody {
+		return Answer{}, &http.MaxBytesError{Limit: MaxBody}
+	}
+	var claimed claim
+	if s.verifier != nil {
+		if claimed, err = s.verifier.admit(r.Header, time.Now()); err != nil {
+			return Answer{}, err
+		}
+	}
+	var sent, unpacked body
+	defer sent.release()
+	defer unpacked.release()
+	if err := sent.read(r.Context(), stream, r.ContentLength, roomAsSent); err != nil {
+		return Answer{}, fmt.Errorf("read the body: %w", err)
+	}
+	data := sent.data
+	proven := s.verifier == nil || s.verifier.proves(claimed, data)
+	packed, err := isPacked(r.Header, data)
+	if packed {
+		// Some senders sign before they pack.
+		err = unpacked.unpack(r.Context(), data)
+		data = unpacked.data
+		proven = proven || err == nil && s.verifier.proves(claimed, data)
+	}
+	if !proven {
+		return Answer{}, errSignature
+	}
+	if err != nil {
+		return Answer{}, err
+	}
+	c, err := h.recognize(r.Context(), r.Header, data)
+	if err != nil {
+		return Answer{}, err
+	}
+	if answer, found := s.handshake(r.Header, c); found {
+		return answer, nil
+	}
+	return h.accept(s.request(r, c))
+}
+
+// ErrEncoded refuses a body that is compressed in an unknown way.
+var ErrEncoded = &Rejection{http.StatusUnsupportedMediaType, "the body has a Content-Encoding that is not taken; send it as it is, or as gzip"}
+
+// isPacked also knows gzip by its first bytes, with which no text starts.
+func isPacked(header http.Header, data []byte) (bool, error) {
+	switch strings.ToLower(first(header, "Content-Encoding")) {
+	case "", "identity":
+		return bytes.HasPrefix(data, []byte("\x1f\x8b")), nil
+	case "gzip", "x-gzip":
+		return true, nil
+	}
+	return false, ErrEncoded
+}
+
+func (h *Hook) accept(r ingest.Request) (Answer, error) {
+	receipt, err := h.enqueue(r)
+	return Answer{Status: http.StatusAccepted, Receipt: receipt}, err
 }

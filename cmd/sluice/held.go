@@ -18,7 +18,7 @@ import (
 func newHeldCommand() *cobra.Command {
 	cmd := clientCommand(&cobra.Command{
 		Use:     "held [DATASET]",
-		Short:   "List the batches that wait for a decision, or release or discard some",
+		Short:   "List the batches that wait for a decision, or release, fix or discard some",
 		Example: "  sluice held\n  sluice held release orders 7 --suggested\n  sluice held discard orders 8",
 		Args:    argumentCount(0, 1),
 	}, func(ctx context.Context, r remote, datasets []string) (err error) {
@@ -29,7 +29,7 @@ func newHeldCommand() *cobra.Command {
 		}
 		return r.listHeld(ctx, datasets)
 	})
-	cmd.AddCommand(newReleaseCommand(), newDiscardCommand())
+	cmd.AddCommand(newReleaseCommand(), newFixCommand(), newDiscardCommand())
 	return cmd
 }
 

@@ -36,7 +36,7 @@ func newRootCommand() *cobra.Command {
 		newApplyCommand(), newDefinitionsCommand(), newLoadCommand(), newRefreshCommand(), newBatchesCommand(),
 		newStatusCommand(), newRowsCommand(), newTailCommand(), newVersionCommand(),
 		newRunCommand(), newExplainCommand(), newVerifyCommand(), newPreviewCommand(), newRepeatsCommand(),
-		newHeldCommand(), newColumnsCommand(), newCellCommand(),
+		newHeldCommand(), newWebhookCommand(), newColumnsCommand(), newCellCommand(),
 		newRetentionCommand(), newAutomationsCommand(), newHistoryCommand(), newDeleteCommand(), newCheckCommand(),
 		newConnectionsCommand(), newConnectorsCommand(),
 	)

@@ -65,6 +65,8 @@ func New(closing context.Context, s *service.Service, log *zap.Logger) *API {
 		"GET /v1/datasets/{table}/batches":               a.onDataset(listBatches),
 		"GET /v1/datasets/{table}/batches/{id}/rows":     a.onDataset(batchRows),
 		"GET /v1/datasets/{table}/batches/{id}/original": a.onDataset(original),
+		"PUT /v1/datasets/{table}/batches/{id}/original": a.onDataset(fixOriginal),
+		"POST /v1/datasets/{table}/webhook/rotate":       a.onDataset(rotateHook),
 		"POST /v1/datasets/{table}/batches/release":      a.onDataset(onBatches(release)),
 		"POST /v1/datasets/{table}/batches/reread":       a.onDataset(changeBatches((*service.Dataset).RereadBatches)),
 		"POST /v1/datasets/{table}/batches/suspend":      a.onDataset(changeBatches((*service.Dataset).Suspend)),

@@ -68,6 +68,9 @@ func explain(err error) *wire.Problem {
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return problem(http.StatusRequestEntityTooLarge, "the body is larger than the limit of %d MiB", tooLarge.Limit>>20)
 	}
+	if rejection, ok := errors.AsType[*webhook.Rejection](err); ok {
+		return problem(rejection.Status, "%s", rejection.Reason)
+	}
 	status := http.StatusInternalServerError
 	switch {
 	case is[*connectors.Error](err):
@@ -82,8 +85,6 @@ func explain(err error) *wire.Problem {
 		status = http.StatusGone
 	case errors.Is(err, pipeline.ErrNotBuilt), errors.Is(err, pipeline.ErrBehind), is[*catalog.InUseError](err):
 		status = http.StatusConflict
-	case errors.Is(err, webhook.ErrEncoded):
-		status = http.StatusUnsupportedMediaType
 	case errors.Is(err, store.ErrUnavailable), errors.Is(err, bus.ErrUnavailable), errors.Is(err, bus.ErrFull), errors.Is(err, table.ErrSwept):
 		status = http.StatusServiceUnavailable
 	case errors.Is(err, worker.ErrStopped), errors.Is(err, context.Canceled):

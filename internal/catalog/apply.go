@@ -100,7 +100,7 @@ func Propose(before *Snapshot, document config.Definitions) (*Proposal, error) {
 			delete(after.Retired, name)
 		}
 		if document.Datasets[name].Webhook != nil && identity.HookKey == "" {
-			identity.HookKey = randomText(26)
+			identity.HookKey = randomText(hookKeyLength)
 		}
 		after.Tables[name] = identity
 	}

@@ -50,6 +50,9 @@ type Send struct {
 type Identity struct {
 	ID      string `json:"id"` // never used again
 	HookKey string `json:"hook_key,omitempty"`
+	// OldHookKey is the one before, if that was to work for a while longer.
+	OldHookKey   string    `json:"old_hook_key,omitempty"`
+	OldHookUntil time.Time `json:"old_hook_until,omitzero"`
 }
 
 // Kind returns what kind of table has that name, or "".

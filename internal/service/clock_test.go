@@ -58,7 +58,7 @@ views: {copy: {from: raw}}`)
 			}
 			must(0, os.Rename(folder+".away", folder))
 		}
-		must(hook.Receive(httptest.NewRequest("POST", "/", nil), strings.NewReader(`{"a":1}`)))
+		must(hook.Receive(httptest.NewRecorder(), httptest.NewRequest("POST", "/", nil), strings.NewReader(`{"a":1}`)))
 		time.Sleep(time.Second)
 	}
 	time.Sleep(10 * time.Second)

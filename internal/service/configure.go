@@ -18,7 +18,6 @@ import (
 	"sluice/internal/table"
 	"sluice/internal/wire"
 	"sluice/internal/worker"
-	"sluice/webhook"
 )
 
 // running is the parts for one version of the definitions. It never changes.
@@ -27,7 +26,7 @@ type running struct {
 	tables  []*Table // by name
 	byName  map[string]*Table
 	byID    map[string]*Table
-	hooks   map[string]*webhook.Hook // by key
+	hooks   map[string]hookKey // by key
 }
 
 // Table is a dataset or a view.
@@ -76,7 +75,7 @@ func (s *Service) Apply(ctx context.Context, document []byte, dryRun bool) (wire
 // apply stores an edit of the definitions and starts what it defines. The history has the note for
 // each object that is updated.
 func (s *Service) apply(ctx context.Context, dryRun bool, note string, edit func(*catalog.Snapshot) (config.Definitions, error)) (wire.Applied, error) {
-	applied, err := s.catalog.Edit(ctx, edit, dryRun, s.validateSources, s.validateDatasets, s.validateRetention, s.engine.Validate)
+	applied, err := s.catalog.Edit(ctx, edit, dryRun, s.validateSources, s.validateDatasets, validateHooks, s.validateRetention, s.engine.Validate)
 	if err != nil || dryRun {
 		return applied, err
 	}
@@ -166,7 +165,7 @@ func (s *Service) configure(ctx context.Context) error {
 	if err := s.engine.Configure(c); err != nil {
 		return err
 	}
-	next := &running{catalog: c, byName: map[string]*Table{}, byID: map[string]*Table{}, hooks: map[string]*webhook.Hook{}}
+	next := &running{catalog: c, byName: map[string]*Table{}, byID: map[string]*Table{}, hooks: map[string]hookKey{}}
 	var started []*Table
 	var jobs []schedule.Job
 	for _, name := range c.Names() {
@@ -190,7 +189,7 @@ func (s *Service) configure(ctx context.Context) error {
 			jobs = append(jobs, a.Job)
 		}
 		if definition.Webhook != nil {
-			next.hooks[c.Tables[name].HookKey] = t.Dataset.hook
+			next.addHook(t.Dataset, definition.Webhook, c.Tables[name])
 		}
 	}
 	s.running.Store(next)

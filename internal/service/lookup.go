@@ -13,7 +13,6 @@ import (
 	"sluice/internal/wire"
 	"sluice/pipeline"
 	"sluice/retention"
-	"sluice/webhook"
 )
 
 // NotFound says that something a request names does not exist.
@@ -23,14 +22,6 @@ func (e NotFound) Error() string { return string(e) }
 
 // Tables returns every table, by name.
 func (s *Service) Tables() []*Table { return s.running.Load().tables }
-
-// Hook returns the webhook with that key, or nil.
-func (s *Service) Hook(ctx context.Context, key string) *webhook.Hook {
-	if s.running.Load().hooks[key] == nil && s.unknownHooks.Allow() {
-		_ = s.refresh(ctx) // another process may just have defined it; if this fails, the sweep says so
-	}
-	return s.running.Load().hooks[key]
-}
 
 // Table returns the table with that name, at the store's newest version.
 func (s *Service) Table(ctx context.Context, name string) (*Table, error) {
@@ -110,7 +101,10 @@ func describeDataset(d *Dataset, head *table.State, c *catalog.Snapshot, origin 
 		}
 	}
 	if definition.Webhook != nil {
-		out.Webhook = &wire.Webhook{URL: origin + "/hooks/" + c.Tables[d.name].HookKey}
+		out.Webhook = describeHook(c.Tables[d.name], origin)
+		if err := d.hook.Err(); err != nil {
+			out.Status, out.Error = pipeline.Failed, "its webhook answers 503: "+err.Error()
+		}
 	}
 	if held := len(head.Batches.Waiting(table.Pending)); held > 0 {
 		out.Warnings = append(out.Warnings, fmt.Sprintf("held batches: %d; `sluice held` says why", held))

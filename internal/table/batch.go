@@ -57,4 +57,7 @@ type Held struct {
 	Reason string `json:"reason"`
 	// Suggested maps each heading that the dataset lacks to the column that it may mean, or to itself.
 	Suggested map[string]string `json:"suggested,omitempty"`
+	// Format is that of a request which is not JSON, and Headers has the names and values that it keeps.
+	Format  string      `json:"format,omitempty"`
+	Headers [][2]string `json:"headers,omitempty"`
 }

@@ -86,7 +86,7 @@ func (e *Entry) checkCutoff(base *State) error {
 	if e.Dataset != nil {
 		names = append(names, e.Dataset.Watermark.objects()...)
 		for _, b := range e.Dataset.Batches {
-			if base.Batch(b.ID) == nil {
+			if old := base.Batch(b.ID); old == nil || !slices.Equal(old.Original, b.Original) {
 				names = append(names, b.Original...)
 			}
 		}

@@ -38,6 +38,9 @@ type Column struct {
 // Webhook says where a dataset's senders post.
 type Webhook struct {
 	URL string `json:"url"`
+	// OldURL is set for as long as it works after a rotation.
+	OldURL   string    `json:"old_url,omitempty"`
+	OldUntil time.Time `json:"old_until,omitzero"`
 }
 
 // Run says what a view's latest run did.
