@@ -18,14 +18,8 @@ const (
 
 // measureHook posts one event a request, beside a handler that drops them.
 func measureHook(ctx context.Context, t *trial) (err error) {
-	duration := max(100*time.Millisecond, time.Duration(t.size*float64(5*time.Second)))
-	t.report.work = fmt.Sprintf("one event a request on %d connections for %s, median of %d", connections, duration, t.runs)
-	g := scaled(t.shape, asNDJSON, 100_000*min(t.size, 1))
-	events, err := g.file(ctx, t.inputs, asNDJSON)
+	duration, events, err := prepareHook(ctx, t)
 	if err != nil {
-		return err
-	}
-	if _, err := t.sluice.Apply(ctx, "datasets: {orders: {webhook: {}}}"); err != nil {
 		return err
 	}
 	hookURL, err := t.sluice.HookURL(ctx, "orders")
@@ -52,17 +46,7 @@ func measureHook(ctx context.Context, t *trial) (err error) {
 
 	var landings []time.Duration
 	bursts, err := alternate(t.runs,
-		func() (burst, error) {
-			b, err := toSluice.send(ctx, duration)
-			if err != nil {
-				return b, err
-			}
-			if err := t.sluice.Wait(ctx); err != nil {
-				return b, err
-			}
-			landings = append(landings, time.Since(b.end))
-			return b, checkLanded(ctx, t, toSluice, events)
-		},
+		func() (burst, error) { return sendAndLand(ctx, t, toSluice, "orders", events, duration, &landings) },
 		func() (burst, error) { return toBare.send(ctx, duration) },
 	)
 	if err != nil {
@@ -71,10 +55,33 @@ func measureHook(ctx context.Context, t *trial) (err error) {
 	return reportHook(ctx, t, bursts[0], bursts[1], slices.Max(landings[1:]), len(toSluice.refused))
 }
 
+// prepareHook defines the dataset orders, and returns the length of a burst and the file of events.
+func prepareHook(ctx context.Context, t *trial) (duration time.Duration, events string, err error) {
+	duration = max(100*time.Millisecond, time.Duration(t.size*float64(5*time.Second)))
+	t.report.work = fmt.Sprintf("one event a request on %d connections for %s, median of %d", connections, duration, t.runs)
+	if events, err = scaled(t.shape, asNDJSON, 100_000*min(t.size, 1)).file(ctx, t.inputs, asNDJSON); err == nil {
+		_, err = t.sluice.Apply(ctx, "datasets: {orders: {webhook: {}}}")
+	}
+	return duration, events, err
+}
+
+// sendAndLand sends one burst, notes how long its rows then took to land, and checks them.
+func sendAndLand(ctx context.Context, t *trial, s *sender, dataset, events string, duration time.Duration, landings *[]time.Duration) (burst, error) {
+	b, err := s.send(ctx, duration)
+	if err != nil {
+		return b, err
+	}
+	if err := t.sluice.Wait(ctx); err != nil {
+		return b, err
+	}
+	*landings = append(*landings, time.Since(b.end))
+	return b, checkLanded(ctx, t, s, dataset, events)
+}
+
 // checkLanded compares the dataset with every event that was answered 202. One that was refused
 // may have landed or not.
-func checkLanded(ctx context.Context, t *trial, s *sender, events string) error {
-	table, err := t.table(ctx, "orders")
+func checkLanded(ctx context.Context, t *trial, s *sender, dataset, events string) error {
+	table, err := t.table(ctx, dataset)
 	if err != nil {
 		return err
 	}

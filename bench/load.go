@@ -4,6 +4,9 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -32,6 +35,7 @@ type sender struct {
 	requests []request // the event with id n is requests[n % len(requests)]
 	sent     atomic.Int64
 	refused  []int64 // ids that were answered 503
+	secret   []byte  // nil unless it signs
 }
 
 type request struct {
@@ -68,6 +72,23 @@ func newSender(hookURL string, events []byte) (*sender, error) {
 		s.requests = append(s.requests, request{text, len(text) - len(rest) - idDigits})
 	}
 	return s, nil
+}
+
+// The signed headers end the head, so their values are at fixed distances from the body.
+const (
+	signatureOnward = "0000000000000000000000000000000000000000000000000000000000000000\r\nX-GitHub-Delivery: 72d3162e-cc78-11e3-81ab-4c" + deliveryOnward
+	deliveryOnward  = "0000000000\r\n\r\n"
+	beforeID        = len(`{"id":`)
+)
+
+// signWith makes the sender sign as GitHub does, with each event's id in its delivery id.
+func (s *sender) signWith(secret string) {
+	s.secret = []byte(secret)
+	for i, r := range s.requests {
+		body := r.text[r.idAt-beforeID:]
+		text := slices.Concat(r.text[:len(r.text)-len(body)-len("\r\n")], []byte("X-Hub-Signature-256: sha256="+signatureOnward), body)
+		s.requests[i] = request{text, len(text) - len(body) + beforeID}
+	}
 }
 
 // send keeps one request in flight on each connection. Ids go on from the burst before.
@@ -110,12 +131,20 @@ func (s *sender) sendOn(ctx context.Context, conn net.Conn, end time.Time) (tall
 		return seen, err
 	}
 	answers := bufio.NewReader(conn)
-	var text, body []byte
+	var text, body, sum []byte
+	mac := hmac.New(sha256.New, s.secret)
 	for start := time.Now(); start.Before(end) && ctx.Err() == nil; {
 		id := firstEventID + s.sent.Add(1) - 1
 		r := s.requests[id%int64(len(s.requests))]
 		text = append(text[:0], r.text...)
 		putDigits(text[r.idAt:r.idAt+idDigits], id)
+		if bodyAt := r.idAt - beforeID; s.secret != nil {
+			mac.Reset()
+			mac.Write(text[bodyAt:])
+			sum = mac.Sum(sum[:0])
+			hex.Encode(text[bodyAt-len(signatureOnward):], sum)
+			putDigits(text[bodyAt-len(deliveryOnward):][:idDigits], id)
+		}
 		if _, err := conn.Write(text); err != nil {
 			return seen, err
 		}

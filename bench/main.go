@@ -34,6 +34,7 @@ type benchmark struct {
 
 var benchmarks = []benchmark{
 	{name: "hook", runs: 3, measure: measureHook},
+	{name: "hook-signed", runs: 3, measure: measureSignedHook},
 	{name: "csv", runs: 5, measure: measureCSV},
 	{name: "fresh", runs: 20, measure: measureFresh},
 	{name: "flat", runs: 100, measure: measureFlat},
