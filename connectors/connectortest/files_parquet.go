@@ -54,6 +54,27 @@ var parquetCases = map[string]func(c *fileTrial){
 			c.T.Errorf("the dataset has %d rows, want %d", got, len(rows))
 		}
 	},
+	"old row groups with a null key are read": func(c *fileTrial) {
+		type timed struct {
+			At   int64  `parquet:"at,optional,timestamp(millisecond)"` // 0 is written as null
+			ID   int64  `parquet:"id"`
+			Note string `parquet:"note"`
+		}
+		rows := make([]timed, 4*groupRows+1)
+		for i := range rows {
+			rows[i] = timed{may.UnixMilli() + int64(i)*1000, int64(i), "a"}
+		}
+		c.write("a.parquet", parquetOf(c, rows[:4*groupRows]))
+		c.define("a.parquet", "key_column: at", "")
+		c.Pull("d")
+		rows[2*groupRows] = timed{0, -1, "a"}
+		grown := parquetOf(c, rows)
+		clear(grown[4 : len(grown)/3])
+		c.write("a.parquet", grown)
+		if batches := c.Pull("d"); len(batches) != 1 || batches[0].RowCount != 2 {
+			c.T.Errorf("the pull made %v, want the new row and the one with no key", batches)
+		}
+	},
 	"a key column on another format": func(c *fileTrial) {
 		c.put("a.csv", "1a")
 		for _, update := range []string{"", "update: replace"} {

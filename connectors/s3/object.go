@@ -65,9 +65,12 @@ func (o *object) get(p []byte, offset int64) (n int, err error) {
 		if offset > 0 && header.Get("Content-Range") == "" {
 			return errors.New("the server does not give ranges of a file")
 		}
-		for got := 0; n < len(p) && err == nil; n += got {
+		for n < len(p) {
 			progress()
-			got, err = body.Read(p[n:])
+			got, err := body.Read(p[n:])
+			if n += got; err != nil {
+				break
+			}
 		}
 		if n < len(p) {
 			return errCutShort

@@ -20,6 +20,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/parquet-go/parquet-go"
 	library "github.com/pkg/sftp"
 	"golang.org/x/crypto/ssh"
 
@@ -193,6 +194,33 @@ func TestFileThatGrowsWhileReadIsReadOnceWhole(t *testing.T) {
 	}))
 	s.Define("connections: {c: %s}\ndatasets: {d: {source: {connection: c, path: '*.csv'}}}", m.connection(plain, ""))
 	for _, want := range []string{"[map[id:1]]", "[map[id:1] map[id:2222] map[id:3]]"} {
+		if s.Pull("d"); fmt.Sprintf("%s", s.All("d")) != want {
+			t.Fatalf("the rows are %s, want %s", s.All("d"), want)
+		}
+	}
+}
+
+func TestParquetFileThatChangesWhileReadWaits(t *testing.T) {
+	type row struct{ ID int64 }
+	m, s := startMock(t), connectortest.Start(t)
+	put := func(name string, rows ...row) {
+		var content bytes.Buffer
+		if err := parquet.Write(&content, rows); err != nil {
+			t.Error(err)
+		}
+		connectortest.OnDisk(t, m.dir).Put(name, content.Bytes(), time.Unix(1e9, 0))
+	}
+	put("a.parquet", row{1})
+	put("b.parquet", row{0x6262626262})
+	put("c.parquet", row{3})
+	grow := sync.OnceFunc(func() { put("b.parquet", row{2}, row{4}) })
+	m.hook.Store(new(func(sent []byte) {
+		if bytes.Contains(sent, []byte("bbbbb")) {
+			grow()
+		}
+	}))
+	s.Define("connections: {c: %s}\ndatasets: {d: {source: {connection: c, path: '*.parquet', key_column: id}}}", m.connection(plain, ""))
+	for _, want := range []string{"[map[ID:1]]", "[map[ID:1] map[ID:2] map[ID:4] map[ID:3]]"} {
 		if s.Pull("d"); fmt.Sprintf("%s", s.All("d")) != want {
 			t.Fatalf("the rows are %s, want %s", s.All("d"), want)
 		}
