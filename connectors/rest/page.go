@@ -45,13 +45,21 @@ func (c *Caller) Fetch(ctx context.Context, call Call) (page Page, err error) {
 		if page.mended = !utf8.Valid(body); page.mended {
 			body = bytes.ToValidUTF8(body, []byte("\uFFFD"))
 		}
-		if !json.Valid(body) {
+		if !isJSON(body) {
 			return fmt.Errorf("the answer, with status %d, is not JSON: %q", response.StatusCode, messageOf(body, c.env.Secrets))
 		}
 		page.Body = gjson.ParseBytes(body)
 		return nil
 	})
 	return page, err
+}
+
+// isJSON prefers gjson, which is faster but has no limit on depth, wherever the stack is safe.
+func isJSON(body []byte) bool {
+	if bytes.Count(body, []byte("{"))+bytes.Count(body, []byte("[")) > 100_000 {
+		return json.Valid(body)
+	}
+	return gjson.ValidBytes(body)
 }
 
 // At returns the value at a dotted path, or under a name that has dots itself.
