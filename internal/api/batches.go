@@ -155,11 +155,8 @@ func original(w http.ResponseWriter, r *http.Request, d *service.Dataset) error 
 	if err != nil {
 		return problem(http.StatusNotFound, "%v", err)
 	}
-	w.Header().Set("Content-Type", "application/octet-stream")
-	if sent, err := io.Copy(patient(w), content); err != nil && sent > 0 {
-		return brokenAnswer{err}
-	} else if err != nil {
+	return streamed(w, "application/octet-stream", "", func(to io.Writer) error {
+		_, err := io.Copy(to, content)
 		return err
-	}
-	return nil
+	})
 }

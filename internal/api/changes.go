@@ -3,10 +3,12 @@ package api
 import (
 	"context"
 	"errors"
-	"fmt"
+	"io"
 	"net/http"
 	"strconv"
 
+	"sluice/internal/column"
+	"sluice/internal/render"
 	"sluice/internal/table"
 )
 
@@ -33,9 +35,10 @@ func (a *API) changes(w http.ResponseWriter, r *http.Request) error {
 		return tooOld(err, t.Name)
 	}
 	w.Header().Set("Sluice-Version", strconv.FormatInt(to, 10))
-	w.Header().Set("Content-Type", "application/x-ndjson")
-	out := &rowWriter{w: patient(w)}
-	return out.finish(nil, tooOld(writeChanges(r.Context(), out, t.Table, from, to), t.Name))
+	return streamed(w, render.ContentTypes["ndjson"], "", func(body io.Writer) error {
+		out := &render.Printer{To: body}
+		return out.Finish(nil, tooOld(writeChanges(r.Context(), out, t.Table, from, to), t.Name))
+	})
 }
 
 func tooOld(err error, name string) error {
@@ -45,27 +48,16 @@ func tooOld(err error, name string) error {
 	return err
 }
 
-// writeChanges prints each version's removed rows under the columns that they had, and then its added ones.
-func writeChanges(ctx context.Context, out *rowWriter, t *table.Table, from, to int64) error {
-	layout, err := t.LayoutAt(ctx, from)
-	if err != nil {
-		return err
-	}
+func writeChanges(ctx context.Context, out *render.Printer, t *table.Table, from, to int64) error {
 	for e, err := range t.Walk(ctx, from, to) {
+		if err == nil {
+			err = render.Changes(ctx, t, e, func(format render.Text, f column.Frame) error {
+				out.Format = format
+				out.Format.After += "\n"
+				return out.Write(f)
+			})
+		}
 		if err != nil {
-			return err
-		}
-		write := func(op string, files []*table.File) error {
-			out.format = rowFormat{row: jsonRow(layout.Columns), before: fmt.Sprintf(`{"version":%d,"op":%q,"row":`, e.Version, op), after: "}\n"}
-			return t.Scan(ctx, files, table.Selection{Layout: layout, NoKey: true}, out.write)
-		}
-		if err := write("remove", e.Change.Removed); err != nil {
-			return err
-		}
-		if e.Layout != nil {
-			layout = *e.Layout
-		}
-		if err := write("add", e.Change.Added); err != nil {
 			return err
 		}
 	}

@@ -14,6 +14,7 @@ import (
 
 	"sluice/config"
 	"sluice/connectors"
+	"sluice/ingest/xlsx"
 	"sluice/internal/bus"
 	"sluice/internal/catalog"
 	"sluice/internal/dataset"
@@ -75,7 +76,7 @@ func explain(err error) *wire.Problem {
 	switch {
 	case is[*connectors.Error](err):
 		status = http.StatusBadGateway
-	case is[*dataset.Refusal](err), is[*config.Error](err):
+	case is[*dataset.Refusal](err), is[*config.Error](err), is[*xlsx.Error](err):
 		status = http.StatusUnprocessableEntity
 	case is[service.NotFound](err), is[dataset.NoBatchError](err):
 		status = http.StatusNotFound

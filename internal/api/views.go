@@ -2,10 +2,12 @@ package api
 
 import (
 	"encoding/json"
+	"io"
 	"math"
 	"net/http"
 
 	"sluice/internal/column"
+	"sluice/internal/render"
 	"sluice/internal/service"
 	"sluice/internal/wire"
 )
@@ -61,7 +63,7 @@ func (a *API) verify(w http.ResponseWriter, r *http.Request, view *service.Table
 }
 
 func jsonRows(columns column.Schema, f column.Frame) []json.RawMessage {
-	rows, format := make([]json.RawMessage, f.Len), jsonRow(columns)
+	rows, format := make([]json.RawMessage, f.Len), render.JSONRow(columns)
 	for i := range rows {
 		rows[i] = format(nil, f.Columns, i)
 	}
@@ -85,13 +87,10 @@ func (a *API) repeatedKeys(w http.ResponseWriter, r *http.Request, view *service
 	if err != nil {
 		return err
 	}
-	format, err := newRowFormat("csv", result.Columns)
-	if err != nil {
-		return err
-	}
-	w.Header().Set("Content-Type", format.contentType)
-	out := &rowWriter{w: w, format: format, opening: format.heading}
-	return out.finish(nil, out.write(result.Rows))
+	return streamed(w, render.ContentTypes["csv"], "", func(to io.Writer) error {
+		out := &render.Printer{To: to, Format: render.CSV(result.Columns)}
+		return out.Finish(nil, out.Write(result.Rows))
+	})
 }
 
 func (a *API) preview(w http.ResponseWriter, r *http.Request) error {

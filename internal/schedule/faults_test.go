@@ -70,7 +70,7 @@ func TestOutages(t *testing.T) {
 		w.expect("01:00 02:00")
 	})
 	simulate(t, "a damaged record", func(w *world) {
-		_ = w.memory.Put(w.Context(), journal{folder: folder}.key(4), []byte("{"))
+		_ = w.memory.Put(w.Context(), folder+"0000000000000004.json", []byte("{"))
 		w.start(w.job("@hourly"))
 		pass(time.Hour)
 		w.expect("01:00")
@@ -125,7 +125,7 @@ func TestClockJumps(t *testing.T) {
 		simulate(t, jump.String(), func(w *world) {
 			job := w.job("@hourly")
 			before := record{timing: timingOf(job.Schedule)}.claimed("x", time.Now().Add(-jump)).ended(time.Now().Add(-jump), nil)
-			if err := (journal{&w.memory, folder}).propose(w.Context(), before, nil); err != nil {
+			if err := (journal{Store: &w.memory, Folder: folder}).Propose(w.Context(), before, nil); err != nil {
 				w.Fatal(err)
 			}
 			w.start(job)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"sluice/config"
+	"sluice/internal/store"
 )
 
 const (
@@ -27,6 +28,8 @@ type timing struct {
 func timingOf(s config.Schedule) timing {
 	return timing{s.Spec.Value, cmp.Or(s.Timezone, "UTC"), s.Paused}
 }
+
+type journal = store.Journal[record]
 
 // record is all that processes know of each other's work on a job.
 type record struct {

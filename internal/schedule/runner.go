@@ -85,7 +85,7 @@ func (r *runner) step() (time.Time, error) {
 	ctx, cancel := context.WithTimeout(parent, limit)
 	defer cancel()
 	for ctx.Err() == nil {
-		rec, versions, err := r.journal.load(ctx)
+		rec, versions, err := r.journal.Load(ctx)
 		if err != nil {
 			return time.Time{}, err
 		}
@@ -93,7 +93,7 @@ func (r *runner) step() (time.Time, error) {
 		if next == rec {
 			return wake, nil
 		}
-		if err := r.journal.propose(ctx, next, versions); err != nil {
+		if err := r.journal.Propose(ctx, next, versions); err != nil {
 			return time.Time{}, err
 		}
 	}

@@ -81,7 +81,7 @@ func (s *Scheduler) Set(jobs []Job) {
 }
 
 func (s *Scheduler) add(job Job, previous *runner) {
-	r := newRunner(s.ctx, journal{s.store, job.Folder}, job, s.log)
+	r := newRunner(s.ctx, journal{Store: s.store, Folder: job.Folder}, job, s.log)
 	s.runners[job.Folder] = r
 	s.working.Go(func() {
 		if previous != nil {
@@ -106,7 +106,7 @@ func (s *Scheduler) Status(ctx context.Context, folder string) (Status, error) {
 	}
 	s.mu.Unlock()
 
-	rec, _, err := journal{s.store, folder}.load(ctx)
+	rec, _, err := journal{Store: s.store, Folder: folder}.Load(ctx)
 	if err != nil {
 		return Status{}, fmt.Errorf("read schedule: %w", err)
 	}

@@ -1,52 +1,60 @@
-package api
+// Package render writes a table's rows in the formats that users get.
+package render
 
 import (
 	"bytes"
-	"net/http"
+	"fmt"
 
 	"sluice/internal/column"
 )
 
-// rowFormat prints rows as text.
-type rowFormat struct {
-	contentType string
-	heading     []byte
-	row         func(dst []byte, columns []*column.Vector, row int) []byte
-	// between goes between two rows; before and after go around each.
-	between, before, after string
+// Text is a way to print rows.
+type Text struct {
+	Heading []byte
+	Row     func(dst []byte, columns []*column.Vector, row int) []byte
+	// Between goes between two rows; Before and After go around each.
+	Between, Before, After string
 }
 
-func newRowFormat(name string, columns column.Schema) (rowFormat, error) {
-	switch name {
-	case "json":
-		return rowFormat{contentType: "application/json", row: jsonRow(columns), between: ","}, nil
-	case "ndjson":
-		return rowFormat{contentType: "application/x-ndjson", row: jsonRow(columns), after: "\n"}, nil
-	case "csv":
-		f := rowFormat{contentType: "text/csv; charset=utf-8", row: csvRow, after: "\n"}
-		for _, field := range columns {
-			f.heading = append(appendCSVText(f.heading, []byte(field.Name)), ',')
-		}
-		if len(columns) > 0 {
-			f.heading[len(f.heading)-1] = '\n'
-		}
-		return f, nil
+// CSV prints rows under a header.
+func CSV(columns column.Schema) Text {
+	f := Text{Row: csvRow, After: "\n"}
+	for _, field := range columns {
+		f.Heading = append(appendCSVText(f.Heading, []byte(field.Name)), ',')
 	}
-	return rowFormat{}, problem(http.StatusBadRequest, "format must be json, ndjson, csv, parquet or xlsx, not %.40q", name)
+	if len(columns) > 0 {
+		f.Heading[len(f.Heading)-1] = '\n'
+	}
+	return f
 }
 
-func (f rowFormat) print(rows column.Frame, first bool) []byte {
+// Changed prints the rows that a version adds or removes, each as a JSON object.
+func Changed(columns column.Schema, version int64, removed bool) Text {
+	op := "add"
+	if removed {
+		op = "remove"
+	}
+	return Text{Row: JSONRow(columns), Before: fmt.Sprintf(`{"version":%d,"op":%q,"row":`, version, op), After: "}"}
+}
+
+// Append prints one row, without what goes between two.
+func (f Text) Append(dst []byte, columns []*column.Vector, row int) []byte {
+	return append(f.Row(append(dst, f.Before...), columns, row), f.After...)
+}
+
+func (f Text) print(rows column.Frame, first bool) []byte {
 	out := make([]byte, 0, 2*rows.Size())
 	for row := range rows.Len {
 		if row > 0 || !first {
-			out = append(out, f.between...)
+			out = append(out, f.Between...)
 		}
-		out = append(f.row(append(out, f.before...), rows.Columns, row), f.after...)
+		out = f.Append(out, rows.Columns, row)
 	}
 	return out
 }
 
-func jsonRow(columns column.Schema) func([]byte, []*column.Vector, int) []byte {
+// JSONRow returns a function that prints a row as a JSON object.
+func JSONRow(columns column.Schema) func([]byte, []*column.Vector, int) []byte {
 	keys := make([][]byte, len(columns))
 	for i, f := range columns {
 		if i > 0 {

@@ -1,4 +1,4 @@
-package api
+package render
 
 import (
 	"io"
@@ -7,35 +7,37 @@ import (
 	"sluice/internal/worker"
 )
 
-// rowWriter prints rows on all cores. It sends nothing until it has some, so that an early
+// Printer prints rows on all cores. It sends nothing until it has some, so that an early
 // failure can still be answered as one.
-type rowWriter struct {
-	w       io.Writer
-	format  rowFormat
-	opening []byte
+type Printer struct {
+	To io.Writer
+	// Format may change between frames. Its heading is written once.
+	Format Text
+
 	queue   *worker.Ordered[[]byte]
 	begun   bool
 	hasRows bool
 }
 
-func (o *rowWriter) send(data []byte) (err error) {
+func (o *Printer) send(data []byte) (err error) {
 	if !o.begun {
 		o.begun = true
-		_, err = o.w.Write(o.opening)
+		_, err = o.To.Write(o.Format.Heading)
 	}
 	if err == nil {
-		_, err = o.w.Write(data)
+		_, err = o.To.Write(data)
 	}
 	return err
 }
 
-func (o *rowWriter) write(f column.Frame) error {
+// Write prints rows.
+func (o *Printer) Write(f column.Frame) error {
 	const part = 8192
 	if o.queue == nil {
 		o.queue = worker.NewOrdered(o.send)
 	}
 	for from := 0; from < f.Len; from += part {
-		rows, format, first := f.Slice(from, min(f.Len, from+part)), o.format, !o.hasRows
+		rows, format, first := f.Slice(from, min(f.Len, from+part)), o.Format, !o.hasRows
 		o.hasRows = true
 		if err := o.queue.Submit(func() ([]byte, error) { return format.print(rows, first), nil }); err != nil {
 			return err
@@ -44,7 +46,8 @@ func (o *rowWriter) write(f column.Frame) error {
 	return nil
 }
 
-func (o *rowWriter) finish(closing []byte, err error) error {
+// Finish writes what is left and then closing, unless there has been an error, which it returns.
+func (o *Printer) Finish(closing []byte, err error) error {
 	if o.queue != nil {
 		defer o.queue.Abandon()
 		if err == nil {
@@ -53,9 +56,6 @@ func (o *rowWriter) finish(closing []byte, err error) error {
 	}
 	if err == nil {
 		err = o.send(closing)
-	}
-	if err != nil && o.begun {
-		return brokenAnswer{err}
 	}
 	return err
 }
