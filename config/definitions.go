@@ -8,9 +8,11 @@ import (
 
 // Definitions is one document: the objects that it names.
 type Definitions struct {
-	Connections map[string]Connection
-	Datasets    map[string]Dataset
-	Views       map[string]View
+	Connections   map[string]Connection
+	Datasets      map[string]Dataset
+	Views         map[string]View
+	Subscriptions map[string]Subscription
+	Exports       map[string]Export
 }
 
 // Text is a name or an expression, with the line that it stands on.

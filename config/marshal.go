@@ -13,9 +13,11 @@ import (
 // MarshalJSON writes the definitions in the shape that Parse reads, objects in order of name.
 func (d Definitions) MarshalJSON() ([]byte, error) {
 	return marshal(struct {
-		Connections map[string]Connection `json:"connections,omitempty"`
-		Datasets    map[string]Dataset    `json:"datasets,omitempty"`
-		Views       map[string]View       `json:"views,omitempty"`
+		Connections   map[string]Connection   `json:"connections,omitempty"`
+		Datasets      map[string]Dataset      `json:"datasets,omitempty"`
+		Views         map[string]View         `json:"views,omitempty"`
+		Subscriptions map[string]Subscription `json:"subscriptions,omitempty"`
+		Exports       map[string]Export       `json:"exports,omitempty"`
 	}(d))
 }
 

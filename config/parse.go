@@ -35,7 +35,7 @@ func Parse(data []byte) (Definitions, error) {
 		return Definitions{}, Errors{fault}
 	}
 	defs, err := read(root)
-	if err == nil && len(defs.Connections)+len(defs.Datasets)+len(defs.Views) == 0 {
+	if err == nil && len(defs.Connections)+len(defs.Datasets)+len(defs.Views)+len(defs.Subscriptions)+len(defs.Exports) == 0 {
 		return Definitions{}, Errors{Errorf(0, emptyDocument)}
 	}
 	return defs, err
@@ -62,7 +62,7 @@ func read(root *yaml.Node) (Definitions, error) {
 		Datasets:    map[string]Dataset{},
 		Views:       map[string]View{},
 	}
-	top := r.settings(root, "connections", "datasets", "views")
+	top := r.settings(root, "connections", "datasets", "views", "subscriptions", "exports")
 	for _, e := range r.in("connections").objects(top.get("connections")) {
 		defs.Connections[e.key.Value] = r.in("connection %q", clip(e.key.Value)).connection(e)
 	}
@@ -71,6 +71,12 @@ func read(root *yaml.Node) (Definitions, error) {
 	}
 	for _, e := range r.in("views").objects(top.get("views")) {
 		defs.Views[e.key.Value] = r.in("view %q", clip(e.key.Value)).view(e)
+	}
+	for _, e := range r.in("subscriptions").objects(top.get("subscriptions")) {
+		defs.Subscriptions = with(defs.Subscriptions, e.key.Value, r.in("subscription %q", clip(e.key.Value)).subscription(e))
+	}
+	for _, e := range r.in("exports").objects(top.get("exports")) {
+		defs.Exports = with(defs.Exports, e.key.Value, r.in("export %q", clip(e.key.Value)).export(e))
 	}
 	for _, name := range slices.Sorted(maps.Keys(defs.Views)) {
 		if _, taken := defs.Datasets[name]; taken {
@@ -82,6 +88,14 @@ func read(root *yaml.Node) (Definitions, error) {
 		return Definitions{}, err
 	}
 	return defs, nil
+}
+
+func with[T any](objects map[string]T, name string, object T) map[string]T {
+	if objects == nil {
+		objects = map[string]T{}
+	}
+	objects[name] = object
+	return objects
 }
 
 // objects reads a mapping of names to definitions.

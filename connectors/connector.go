@@ -136,3 +136,38 @@ type File struct {
 type SourceChecker interface {
 	CheckSource(config.Source) error
 }
+
+// FileWriter is a destination for files.
+type FileWriter interface {
+	// Write makes or replaces a file, with any folders above it. Nobody sees it half-written.
+	Write(ctx context.Context, name string, content *io.SectionReader) error
+}
+
+// Mirror is a database that can keep a copy of a table.
+type Mirror interface {
+	// Version returns the version that a copy stands at, or 0 if there is none or it has been dropped.
+	Version(context.Context, MirrorTarget) (int64, error)
+	// Apply makes a change and notes its version in one transaction. It refuses if the copy does not
+	// stand at From, and refuses to touch a table that it did not make.
+	Apply(context.Context, MirrorTarget, MirrorChange) error
+}
+
+// MirrorTarget is a table of the database, and the id of the one that it copies.
+type MirrorTarget struct{ Into, Source string }
+
+// MirrorChange takes a copy from one version to another.
+type MirrorChange struct {
+	From, To int64
+	// Snapshot says that the rows take the place of all others, and that the columns may differ in any
+	// way. Otherwise columns are at most added, moved, given a first type, or made wider numbers.
+	Snapshot bool
+	Columns  column.Schema
+	// Rows emits the removed rows, of which it gives only the keys, and then the added ones. A key is
+	// unique; see column.AppendKey.
+	Rows func(emit func(f column.Frame, removed bool) error) error
+}
+
+// ExportChecker is a client with rules of its own for an export's path or table.
+type ExportChecker interface {
+	CheckExport(config.Export) error
+}

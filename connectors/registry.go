@@ -107,6 +107,36 @@ func (r Registry) Open(where string, connections map[string]config.Connection, s
 	return o, nil
 }
 
+// Destination returns the client that an export writes through, without reaching it. Its error is a config.Errors.
+func (r Registry) Destination(name string, connections map[string]config.Connection, export config.Export) (Opened, error) {
+	refuse := func(format string, args ...any) (Opened, error) {
+		return Opened{}, config.Errors{config.Errorf(export.Connection.Line, "export %q: %s", name, fmt.Sprintf(format, args...))}
+	}
+	to := export.Connection.Value
+	connection, found := connections[to]
+	if !found {
+		return refuse("unknown connection %q%s", to, config.Hint(to, slices.Sorted(maps.Keys(connections))))
+	}
+	o, err := r.Connect(to, connection)
+	_, writes := o.Client.(FileWriter)
+	switch _, mirrors := o.Client.(Mirror); {
+	case err != nil:
+		return o, err
+	case !writes && !mirrors:
+		return refuse("a %s connection takes no exports; use s3, sftp or postgres", o.Type)
+	case writes && export.Path.Value == "":
+		return refuse(`a %s connection takes files, so give "path" and not "into"`, o.Type)
+	case mirrors && export.Into.Value == "":
+		return refuse(`a %s connection takes tables, so give "into" and not "path"`, o.Type)
+	}
+	if checker, ok := o.Client.(ExportChecker); ok {
+		if err := checker.CheckExport(export); err != nil {
+			return refuse("%v", err)
+		}
+	}
+	return o, nil
+}
+
 // ReadsFiles reports whether a connection's sources are files. The zero connection is the local folder.
 func (r Registry) ReadsFiles(connection config.Connection) bool {
 	c, found := r.find(cmp.Or(connection.Type.Value, LocalType))
@@ -138,6 +168,11 @@ func (r Registry) Masked(definitions config.Definitions) config.Definitions {
 	for _, c := range r.Describe().Connectors {
 		declared[c.Type] = c
 	}
+	definitions.Subscriptions = maps.Clone(definitions.Subscriptions)
+	for name, s := range definitions.Subscriptions {
+		s.Options = s.Options.Masked(config.Describe(&config.Receiver{}))
+		definitions.Subscriptions[name] = s
+	}
 	connections := definitions.Connections
 	definitions.Connections, definitions.Datasets = maps.Clone(connections), maps.Clone(definitions.Datasets)
 	for name, c := range connections {
@@ -158,6 +193,11 @@ func (r Registry) Masked(definitions config.Definitions) config.Definitions {
 // Keeping returns a document with the secrets of earlier definitions wherever it has config.Kept.
 func Keeping(document, old config.Definitions) config.Definitions {
 	document.Connections, document.Datasets = maps.Clone(document.Connections), maps.Clone(document.Datasets)
+	document.Subscriptions = maps.Clone(document.Subscriptions)
+	for name, s := range document.Subscriptions {
+		s.Options = s.Options.Keeping(old.Subscriptions[name].Options)
+		document.Subscriptions[name] = s
+	}
 	for name, c := range document.Connections {
 		c.Options = c.Options.Keeping(old.Connections[name].Options)
 		document.Connections[name] = c

@@ -53,7 +53,7 @@ func (s server) checkEvents(conn *nats.Conn, name string) []int64 {
 	for _, version := range versions {
 		message, err := messages.Next(jetstream.NextMaxWait(patience))
 		check(t, err)
-		event := decode[wire.Event](t, string(message.Data()))
+		event := decode[wire.Event[wire.Updated]](t, string(message.Data()))
 		added, removed := counts[version]["add"], counts[version]["remove"]
 		rows += added - removed
 		equal(t, "envelope", []string{event.SpecVersion, event.Type, event.ID}, []string{"1.0", "updated", fmt.Sprintf("%s:%d", name, version)})

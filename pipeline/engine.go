@@ -20,7 +20,7 @@ type Engine struct {
 	tables  *table.Tables
 	log     *zap.Logger
 	pool    *pool
-	note    func(view, action, text string)
+	failed  func(view string, err error)
 	started time.Time
 	setup   atomic.Pointer[setup]
 }
@@ -31,8 +31,8 @@ type Options struct {
 	Memory int
 	Folder string
 	Log    *zap.Logger
-	// Note, if set, is told when a view fails or recovers. It must not block.
-	Note func(view, action, text string)
+	// Failed, if set, is told when a view fails, and of nil when it recovers. It must not block.
+	Failed func(view string, err error)
 }
 
 // setup is the views and teams for one version of the definitions. It never changes.
@@ -56,8 +56,8 @@ type team struct {
 // NewEngine returns an engine with no views, which runs until ctx ends.
 func NewEngine(ctx context.Context, tables *table.Tables, opts Options) *Engine {
 	e := &Engine{ctx: ctx, tables: tables, log: opts.Log, pool: &pool{budget: opts.Memory, folder: opts.Folder}, started: time.Now()}
-	if e.note = opts.Note; e.note == nil {
-		e.note = func(string, string, string) {}
+	if e.failed = opts.Failed; e.failed == nil {
+		e.failed = func(string, error) {}
 	}
 	e.setup.Store(&setup{replaced: make(chan struct{})})
 	tables.OnCommit(e.wakeReaders)

@@ -24,7 +24,7 @@ func (e *Engine) pass(ctx context.Context, t *team) error {
 		due[i] = v.due.Swap(false)
 	}
 	for i, v := range t.views {
-		before := v.stopped.Load()
+		before, unsent := v.stopped.Load(), v.unsent.Load()
 		own, err := e.tables.Get(ctx, v.id)
 		if err == nil {
 			err = e.turn(ctx, s, v, own, pins, due[i])
@@ -43,11 +43,16 @@ func (e *Engine) pass(ctx context.Context, t *team) error {
 		if now := v.stopped.Load(); now != before {
 			if now != nil && now.status == Failed && (before == nil || before.status != Failed) {
 				e.log.Warn("a view failed; see its status for the cause", zap.String("view", v.owner))
-				e.note(v.owner, "failed", "failed; its status gives the cause")
+				e.failed(v.owner, errors.New(now.reason))
 			} else if now == nil && before.status == Failed {
-				e.note(v.owner, "recovered", "recovered")
+				e.failed(v.owner, nil)
 			}
 			e.wakeReaders(v.id)
+		}
+		if now := v.unsent.Load(); now != nil && unsent == nil {
+			e.failed(v.owner, errors.New(*now))
+		} else if now == nil && unsent != nil {
+			e.failed(v.owner, nil)
 		}
 		pins[v.name] = pinned{own, own.Head()}
 	}

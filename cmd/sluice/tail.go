@@ -42,14 +42,14 @@ func (r remote) printEvent(event client.Event) error {
 	if r.json {
 		return r.print(compact.String() + "\n")
 	}
-	var updated wire.Event
+	var updated wire.Event[wire.Updated]
 	if event.Type != "updated" || json.Unmarshal(event.Data, &updated) != nil {
 		return r.print(escape(event.Type+" "+compact.String()) + "\n")
 	}
 	return r.print(formatEvent(updated))
 }
 
-func formatEvent(event wire.Event) string {
+func formatEvent(event wire.Event[wire.Updated]) string {
 	d := event.Data
 	return fmt.Sprintf("%s  %s  version %d  +%s -%s  %s\n", formatTime(event.Time),
 		escape(d.Table), d.Version, thousands(d.Added), thousands(d.Removed), counted(d.Rows, "row"))

@@ -6,12 +6,14 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
 	"go.uber.org/zap"
 
+	"sluice/internal/catalog"
 	"sluice/internal/service"
 	"sluice/internal/table"
 )
@@ -37,7 +39,7 @@ func New(closing context.Context, s *service.Service, log *zap.Logger) *API {
 		service: s, log: log, mux: http.NewServeMux(), token: sha256.Sum256([]byte(s.Token)),
 		closing: closing, uploads: make(chan struct{}, largeUploads),
 	}
-	for pattern, h := range map[string]handler{
+	routes := map[string]handler{
 		"GET /healthz":                                   a.health,
 		"GET /readyz":                                    a.ready,
 		"GET /metrics":                                   newMetrics(),
@@ -87,7 +89,10 @@ func New(closing context.Context, s *service.Service, log *zap.Logger) *API {
 		"PATCH /v1/datasets/{table}/columns":                  a.onDataset(changeColumns),
 		"PUT /v1/datasets/{table}/cells/{row}/{column...}":    a.onDataset(editCell),
 		"DELETE /v1/datasets/{table}/cells/{row}/{column...}": a.onDataset(editCell),
-	} {
+	}
+	maps.Copy(routes, a.courierRoutes(catalog.KindSubscription))
+	maps.Copy(routes, a.courierRoutes(catalog.KindExport))
+	for pattern, h := range routes {
 		a.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) { a.fail(w, r, h(w, r)) })
 	}
 	return a

@@ -3,6 +3,7 @@ package api
 import (
 	"net/http"
 
+	"sluice/internal/render"
 	"sluice/internal/service"
 	"sluice/internal/wire"
 )
@@ -52,7 +53,7 @@ func (a *API) previewSource(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return answer(w, http.StatusOK, wire.SourcePreview{
-		Columns: service.Columns(staged.Columns), Rows: jsonRows(staged.Columns, rows), Warnings: append([]string{}, staged.Warnings...),
+		Columns: render.Columns(staged.Columns), Rows: jsonRows(staged.Columns, rows), Warnings: append([]string{}, staged.Warnings...),
 	})
 }
 

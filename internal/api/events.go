@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -12,81 +11,134 @@ import (
 
 	"sluice/internal/deliver"
 	"sluice/internal/service"
+	"sluice/internal/table"
 )
 
 // keepAlive is how often a quiet stream says something, so that proxies leave it open.
 const keepAlive = 15 * time.Second
 
-// events streams one table's events, or every table's, from the log.
-func (a *API) events(w http.ResponseWriter, r *http.Request) error {
-	tables, sent := a.service.Tables, map[string]int64{}
-	for _, t := range tables() {
-		sent[t.ID] = t.Head().Version
+// eventStream is one client's place in the logs.
+type eventStream struct {
+	out  io.Writer
+	only *service.Table // nil for all tables
+	sent map[string]int64
+}
+
+// events streams one table's events, or every table's, from the logs.
+func (a *API) events(w http.ResponseWriter, r *http.Request) (err error) {
+	activity := a.service.Activity()
+	s := &eventStream{sent: map[string]int64{activity.ID: activity.Head().Version}}
+	if s.only, err = a.optionalTable(r, r.PathValue("table")); err != nil {
+		return err
 	}
-	if name := r.PathValue("table"); name != "" {
-		t, err := a.service.Table(r.Context(), name)
-		if err != nil {
+	for _, t := range s.tables(a.service) {
+		s.sent[t.ID] = t.Head().Version
+	}
+	var resumed []deliver.Event
+	if s.only != nil {
+		if resumed, err = s.resume(r); err != nil {
 			return err
 		}
-		if sent[t.ID], err = resumeFrom(r, t); err != nil {
-			return err
-		}
-		tables = func() []*service.Table { return []*service.Table{t} }
 	}
 	ctx, done := a.untilClosing(r)
 	defer done()
-	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("Cache-Control", "no-store")
-	connection := http.NewResponseController(w)
+	return streamed(w, "text/event-stream", "", func(out io.Writer) error {
+		s.out = out
+		if err := s.write(resumed); err != nil {
+			return err
+		}
+		return s.follow(ctx, a.service, http.NewResponseController(w))
+	})
+}
+
+func (s *eventStream) tables(all *service.Service) []*service.Table {
+	if s.only != nil {
+		return []*service.Table{s.only}
+	}
+	return all.Tables()
+}
+
+func (s *eventStream) follow(ctx context.Context, all *service.Service, connection *http.ResponseController) error {
 	for quiet := time.Tick(keepAlive); ; {
-		commit := a.service.Commits()
-		for _, t := range tables() {
-			head := t.Head().Version
-			if err := writeEvents(ctx, w, t, sent[t.ID], head); err != nil {
-				return brokenAnswer{err}
+		commit := all.Commits()
+		if s.only != nil {
+			_, commit = s.only.Watch()
+		}
+		_, happened := all.Activity().Watch()
+		for _, t := range s.tables(all) {
+			if err := s.catchUp(ctx, t.Name, t.Table); err != nil {
+				return err
 			}
-			sent[t.ID] = head
+		}
+		if err := s.catchUp(ctx, "", all.Activity()); err != nil {
+			return err
 		}
 		_ = connection.Flush() // a failure ends the request's context
+		if s.only != nil && all.Deleted(s.only) {
+			return nil
+		}
 		select {
 		case <-commit:
+		case <-happened:
 		case <-quiet:
-			_, _ = io.WriteString(w, ":\n\n")
+			_, _ = io.WriteString(s.out, ":\n\n")
 		case <-ctx.Done():
 			return nil
 		}
 	}
 }
 
-func resumeFrom(r *http.Request, t *service.Table) (int64, error) {
-	id, head := r.Header.Get("Last-Event-ID"), t.Head().Version
+// resume goes on from Last-Event-ID. It returns the events that came after that one in its own version.
+func (s *eventStream) resume(r *http.Request) (rest []deliver.Event, _ error) {
+	t, id := s.only, r.Header.Get("Last-Event-ID")
 	if id == "" {
-		return head, nil
+		return nil, nil
 	}
-	version, err := strconv.ParseInt(strings.TrimPrefix(id, t.Name+":"), 10, 64)
-	if err != nil || version < 0 || version > head {
-		return 0, problem(http.StatusBadRequest, "Last-Event-ID must be %s:VERSION, with a version up to %d", t.Name, head)
+	number, kind, _ := strings.Cut(strings.TrimPrefix(id, t.Name+":"), ":")
+	version, err := strconv.ParseInt(number, 10, 64)
+	if head := t.Head().Version; err != nil || version < 0 || version > head {
+		return nil, problem(http.StatusBadRequest, "Last-Event-ID must be %s:VERSION, with a version up to %d", t.Name, head)
 	}
-	version, release, err := t.Feed(r.Context(), version)
-	release()
-	return version, tooOld(err, t.Name)
+	from, release, err := t.Feed(r.Context(), version)
+	defer release()
+	if s.sent[t.ID] = from; err == nil && kind == "" {
+		if e, err := t.Entry(r.Context(), version); err == nil && !e.Change.Empty() {
+			rest = deliver.Events(t.Name, e)[1:]
+		}
+	}
+	return rest, tooOld(err, t.Name)
 }
 
-func writeEvents(ctx context.Context, w io.Writer, t *service.Table, after, through int64) error {
-	after, err := t.Since(ctx, after)
+func (s *eventStream) catchUp(ctx context.Context, name string, t *table.Table) error {
+	head := t.Head().Version
+	after, err := t.Since(ctx, s.sent[t.ID])
 	if err != nil {
 		return err
 	}
-	for e, err := range t.Walk(ctx, after, through) {
+	for e, err := range t.Walk(ctx, after, head) {
+		if err == nil {
+			err = s.write(deliver.Events(name, e))
+		}
 		if err != nil {
 			return err
 		}
-		if event, changed := deliver.Updated(t.Name, e); changed {
-			data, _ := json.Marshal(event)
-			if _, err := fmt.Fprintf(w, "id: %s\nevent: %s\ndata: %s\n\n", event.ID, event.Type, data); err != nil {
-				return err
-			}
-		}
 	}
+	s.sent[t.ID] = max(after, head)
 	return nil
+}
+
+// write gives a failed event no id, since it has no place in the table's log to resume from.
+func (s *eventStream) write(events []deliver.Event) error {
+	var text []byte
+	for _, event := range events {
+		if s.only != nil && event.Table != s.only.Name {
+			continue
+		} else if event.Type != "failed" {
+			text = fmt.Appendf(text, "id: %s\n", event.ID)
+		}
+		text = fmt.Appendf(text, "event: %s\ndata: %s\n\n", event.Type, event.JSON)
+	}
+	_, err := s.out.Write(text)
+	return err
 }

@@ -18,6 +18,7 @@ import (
 	"sluice/internal/bus"
 	"sluice/internal/catalog"
 	"sluice/internal/dataset"
+	"sluice/internal/deliver"
 	"sluice/internal/service"
 	"sluice/internal/store"
 	"sluice/internal/table"
@@ -74,7 +75,7 @@ func explain(err error) *wire.Problem {
 	}
 	status := http.StatusInternalServerError
 	switch {
-	case is[*connectors.Error](err):
+	case is[*connectors.Error](err), is[*deliver.Failure](err):
 		status = http.StatusBadGateway
 	case is[*dataset.Refusal](err), is[*config.Error](err), is[*xlsx.Error](err):
 		status = http.StatusUnprocessableEntity

@@ -14,7 +14,6 @@ import (
 	"strconv"
 
 	"sluice/internal/render"
-	"sluice/internal/service"
 	"sluice/internal/table"
 )
 
@@ -69,7 +68,7 @@ func sendRows(w http.ResponseWriter, r *http.Request, t *table.Table, pick rowFi
 }
 
 func writePage(ctx context.Context, to io.Writer, rows render.Rows, state *table.State) error {
-	columns, _ := json.Marshal(service.Columns(rows.Columns()))
+	columns, _ := json.Marshal(render.Columns(rows.Columns()))
 	out := &render.Printer{To: to, Format: render.Text{
 		Heading: fmt.Appendf(nil, `{"columns":%s,"rows":[`, columns), Row: render.JSONRow(rows.Columns()), Between: ",",
 	}}

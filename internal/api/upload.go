@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"sluice/internal/render"
 	"sluice/internal/service"
 	"sluice/internal/table"
 	"sluice/internal/wire"
@@ -78,7 +79,7 @@ func take(w http.ResponseWriter, r *http.Request, d *service.Dataset, name strin
 		return err
 	}
 	out := wire.FilePreview{
-		Read: staged.Reading, Columns: service.Columns(staged.Columns), Rows: jsonRows(staged.Columns, rows),
+		Read: staged.Reading, Columns: render.Columns(staged.Columns), Rows: jsonRows(staged.Columns, rows),
 		RowCount: table.CountRows(staged.Files), Warnings: append([]string{}, staged.Warnings...),
 	}
 	if staged.Held != nil {

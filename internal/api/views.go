@@ -111,7 +111,7 @@ func (a *API) preview(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return answer(w, http.StatusOK, wire.Preview{
-		Columns: service.Columns(result.Columns), Rows: jsonRows(result.Columns, result.Rows),
+		Columns: render.Columns(result.Columns), Rows: jsonRows(result.Columns, result.Rows),
 		Sampled: result.Sampled, Warnings: append([]string{}, result.Warnings...),
 	})
 }

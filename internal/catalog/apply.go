@@ -74,16 +74,18 @@ func Propose(before *Snapshot, document config.Definitions) (*Proposal, error) {
 	after := &Snapshot{Version: before.Version + 1, Tables: map[string]Identity{}, Retired: map[string]int64{}}
 	p := &Proposal{Before: before, After: after, Changes: []wire.Change{}}
 	after.Definitions = config.Definitions{
-		Connections: overlay(p, KindConnection, before.Definitions.Connections, document.Connections),
-		Datasets:    overlay(p, KindDataset, before.Definitions.Datasets, document.Datasets),
-		Views:       overlay(p, KindView, before.Definitions.Views, document.Views),
+		Connections:   overlay(p, KindConnection, before.Definitions.Connections, document.Connections),
+		Datasets:      overlay(p, KindDataset, before.Definitions.Datasets, document.Datasets),
+		Views:         overlay(p, KindView, before.Definitions.Views, document.Views),
+		Subscriptions: overlay(p, KindSubscription, before.Definitions.Subscriptions, document.Subscriptions),
+		Exports:       overlay(p, KindExport, before.Definitions.Exports, document.Exports),
 	}
 	maps.Copy(after.Tables, before.Tables)
 	maps.Copy(after.Retired, before.Retired)
 	var problems config.Errors
 	for _, change := range p.Changes {
 		name, line := change.Name, document.Datasets[change.Name].Line
-		if change.Kind == KindConnection {
+		if change.Kind != KindDataset && change.Kind != KindView {
 			continue
 		} else if change.Kind == KindView {
 			line = document.Views[name].Line
@@ -104,7 +106,7 @@ func Propose(before *Snapshot, document config.Definitions) (*Proposal, error) {
 		}
 		after.Tables[name] = identity
 	}
-	if problems != nil {
+	if problems = append(problems, p.identifyFollowers()...); problems != nil {
 		return nil, problems
 	}
 	return p, nil

@@ -21,9 +21,11 @@ import (
 
 // The kinds of object.
 const (
-	KindConnection = "connection"
-	KindDataset    = "dataset"
-	KindView       = "view"
+	KindConnection   = "connection"
+	KindDataset      = "dataset"
+	KindView         = "view"
+	KindSubscription = "subscription"
+	KindExport       = "export"
 )
 
 // Snapshot is all the definitions at one version. It never changes. Its JSON is part of the store's format.
@@ -34,6 +36,7 @@ type Snapshot struct {
 	Definitions config.Definitions  `json:"definitions"`
 	Tables      map[string]Identity `json:"tables"`
 	Sends       map[string]Send     `json:"sends,omitempty"`
+	Followers   map[string]Follower `json:"followers,omitempty"` // by FollowerKey
 	// Retired has the last version of each deleted table, by name: a new one goes on from there.
 	Retired map[string]int64 `json:"retired,omitempty"`
 	Removed []Removal        `json:"removed,omitempty"`

@@ -42,6 +42,12 @@ func (s *Snapshot) users(name string) (users []string) {
 			users = append(users, "the view "+user)
 		}
 	}
+	followed := s.Followed()
+	for _, key := range slices.Sorted(maps.Keys(followed)) {
+		if followed[key].Value == name {
+			users = append(users, "the "+key)
+		}
+	}
 	return users
 }
 
@@ -74,8 +80,25 @@ func (c *Catalog) DeleteConnection(ctx context.Context, name string) (wire.Chang
 				users = append(users, "the dataset "+user)
 			}
 		}
+		for _, user := range slices.Sorted(maps.Keys(after.Definitions.Exports)) {
+			if after.Definitions.Exports[user].Connection.Value == name {
+				users = append(users, "the export "+user)
+			}
+		}
 		if delete(after.Definitions.Connections, name); users != nil {
 			return &InUseError{name, users}
+		}
+		return nil
+	})
+}
+
+// DeleteFollower takes a subscription or an export out of the definitions.
+func (c *Catalog) DeleteFollower(ctx context.Context, kind, name string) (wire.Change, error) {
+	return wire.Change{Action: "delete", Kind: kind, Name: name}, c.remove(ctx, func(after *Snapshot) error {
+		if delete(after.Followers, FollowerKey(kind, name)); kind == KindExport {
+			delete(after.Definitions.Exports, name)
+		} else {
+			delete(after.Definitions.Subscriptions, name)
 		}
 		return nil
 	})

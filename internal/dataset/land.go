@@ -166,7 +166,7 @@ func (c *draft) land(ctx context.Context, a Arrival) error {
 	}
 	if open := OpenBatch(c.base, a.Date, a.Window); open != nil && rows.Source == FromWebhook && !a.Replace && rows.Held == nil {
 		grown := *open
-		grown.Grown = a.Last
+		grown.Grown, c.Dataset.Grew = a.Last, open.ID
 		return c.arrive(ctx, &grown, rows, false)
 	}
 	b := c.newBatch(table.Batch{Name: rows.Name, Date: a.Date, Source: rows.Source, State: table.Active, Reading: rows.Reading, Original: rows.Original})

@@ -60,7 +60,7 @@ func (d *Dataset) Send(ctx context.Context, delivery Delivery) error {
 				continue
 			case extended != nil && i > 0:
 				b = new(*extended)
-				b.Grown = now
+				b.Grown, c.Dataset.Grew = now, b.ID
 			default:
 				b = c.newBatch(table.Batch{
 					Name: delivery.Name, Date: now, Source: FromView, State: table.Active,

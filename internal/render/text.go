@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"sluice/internal/column"
+	"sluice/internal/wire"
 )
 
 // Text is a way to print rows.
@@ -113,4 +114,13 @@ func appendCSVText(dst, text []byte) []byte {
 		}
 	}
 	return append(dst, '"')
+}
+
+// Columns returns columns as users see them.
+func Columns(schema column.Schema) []wire.Column {
+	columns := make([]wire.Column, len(schema))
+	for i, f := range schema {
+		columns[i] = wire.Column{Name: f.Name, Type: f.Type.Name()}
+	}
+	return columns
 }

@@ -79,13 +79,16 @@ func (d *Dataset) Automations(ctx context.Context) (wire.Automations, error) {
 	return out, nil
 }
 
+func pauseNote(paused bool) string {
+	if paused {
+		return "paused"
+	}
+	return "resumed"
+}
+
 // Pause pauses or resumes one of the dataset's automations, by editing its definition.
 func (d *Dataset) Pause(ctx context.Context, kind string, paused bool) error {
-	note := "resumed its " + kind
-	if paused {
-		note = "paused its " + kind
-	}
-	_, err := d.service.apply(ctx, false, note, func(c *catalog.Snapshot) (config.Definitions, error) {
+	_, err := d.service.apply(ctx, false, pauseNote(paused)+" its "+kind, func(c *catalog.Snapshot) (config.Definitions, error) {
 		definition := c.Definitions.Datasets[d.name]
 		all := d.automations(definition)
 		at := slices.IndexFunc(all, func(a automation) bool { return a.kind == kind })

@@ -9,6 +9,7 @@ import (
 	"sluice/config"
 	"sluice/internal/catalog"
 	"sluice/internal/dataset"
+	"sluice/internal/render"
 	"sluice/internal/table"
 	"sluice/internal/wire"
 )
@@ -39,7 +40,7 @@ func (d *Dataset) ManageColumns(ctx context.Context, changes wire.ColumnChanges)
 	altered, err := d.ChangeColumns(ctx, changes, definition, func(layouts ...table.Layout) ([]string, error) {
 		return d.service.engine.Misfits(ctx, d.name, layouts...)
 	})
-	return wire.ColumnsChanged{Version: altered.Version, Columns: Columns(altered.Columns), KeptType: altered.KeptType}, err
+	return wire.ColumnsChanged{Version: altered.Version, Columns: render.Columns(altered.Columns), KeptType: altered.KeptType}, err
 }
 
 // recipeLock returns why a proposal may not change a dataset's recipe as it does, or "".

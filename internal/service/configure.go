@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"go.uber.org/zap"
 
@@ -22,11 +23,12 @@ import (
 
 // running is the parts for one version of the definitions. It never changes.
 type running struct {
-	catalog *catalog.Snapshot
-	tables  []*Table // by name
-	byName  map[string]*Table
-	byID    map[string]*Table
-	hooks   map[string]hookKey // by key
+	catalog  *catalog.Snapshot
+	tables   []*Table // by name
+	byName   map[string]*Table
+	byID     map[string]*Table
+	hooks    map[string]hookKey  // by key
+	couriers map[string]*Courier // by catalog.FollowerKey
 }
 
 // Table is a dataset or a view.
@@ -75,7 +77,7 @@ func (s *Service) Apply(ctx context.Context, document []byte, dryRun bool) (wire
 // apply stores an edit of the definitions and starts what it defines. The history has the note for
 // each object that is updated.
 func (s *Service) apply(ctx context.Context, dryRun bool, note string, edit func(*catalog.Snapshot) (config.Definitions, error)) (wire.Applied, error) {
-	applied, err := s.catalog.Edit(ctx, edit, dryRun, s.validateSources, s.validateDatasets, validateHooks, s.validateRetention, s.engine.Validate)
+	applied, err := s.catalog.Edit(ctx, edit, dryRun, s.validateSources, s.validateDatasets, validateHooks, s.validateRetention, s.validateCouriers, s.engine.Validate)
 	if err != nil || dryRun {
 		return applied, err
 	}
@@ -83,6 +85,13 @@ func (s *Service) apply(ctx context.Context, dryRun bool, note string, edit func
 		switch {
 		case change.Kind == catalog.KindConnection:
 			s.activity.note(ctx, "", change.Action, change.Action+"d the connection "+change.Name)
+		case change.Kind == catalog.KindSubscription || change.Kind == catalog.KindExport:
+			key := catalog.FollowerKey(change.Kind, change.Name)
+			done, _, _ := strings.Cut(note, " ")
+			if change.Action == "create" {
+				done = "created"
+			}
+			s.activity.note(ctx, s.catalog.Head().Followed()[key].Value, "update", done+" the "+key)
 		case change.Action == "create":
 			s.activity.note(ctx, change.Name, change.Action, "created the "+change.Kind)
 		default:
@@ -192,6 +201,7 @@ func (s *Service) configure(ctx context.Context) error {
 			next.addHook(t.Dataset, definition.Webhook, c.Tables[name])
 		}
 	}
+	jobs = append(jobs, s.configureCouriers(old, next)...)
 	s.running.Store(next)
 	s.scheduler.Set(jobs)
 	s.keeper.Set(s.needs(next))

@@ -13,6 +13,7 @@ import (
 	"sluice/internal/catalog"
 	"sluice/internal/column"
 	"sluice/internal/dataset"
+	"sluice/internal/store"
 	"sluice/internal/wire"
 )
 
@@ -125,10 +126,6 @@ func (s *Service) DeleteConnection(ctx context.Context, name string) (wire.Appli
 		return wire.Applied{}, err
 	}
 	s.activity.note(ctx, "", "delete_connection", "deleted the connection "+name)
-	objects := s.connectors.Env.Store
-	keys, err := objects.List(ctx, connectors.Folder(name))
-	for _, key := range keys {
-		err = errors.Join(err, objects.Delete(ctx, key))
-	}
+	err = store.DeleteAll(ctx, s.connectors.Env.Store, connectors.Folder(name))
 	return wire.Applied{Changes: []wire.Change{change}, Warnings: []string{}}, errors.Join(err, s.configure(context.WithoutCancel(ctx)))
 }

@@ -37,11 +37,11 @@ func (s *Service) startDataset(name string, t *table.Table, definition config.Da
 
 // noteFailure keeps the outcome of some work, and tells the history when that changes.
 func (d *Dataset) noteFailure(ctx context.Context, latest *atomic.Pointer[string], work string, err error) {
-	if err == nil && latest.Swap(nil) != nil {
-		d.service.activity.note(ctx, d.name, "recovered", "its "+work+" works again")
-	} else if err != nil && latest.Swap(new(err.Error())) == nil {
-		d.service.activity.note(ctx, d.name, "failed", "its "+work+" failed; its status gives the cause")
+	var now *string
+	if err != nil {
+		now = new(err.Error())
 	}
+	d.service.activity.outcome(ctx, d.name, work, err, (latest.Swap(now) == nil) != (err == nil))
 }
 
 // definition returns the newest that this process knows.

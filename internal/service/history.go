@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	"sluice/internal/deliver"
 	"sluice/internal/table"
 	"sluice/internal/wire"
 	"sluice/internal/worker"
@@ -24,28 +26,52 @@ const mostUnwritten = 10_000
 // activity writes to that log in the background.
 type activity struct {
 	*worker.Loop
-	table *table.Table
+	table     *table.Table
+	announcer *deliver.Announcer
 
 	mu        sync.Mutex
 	unwritten []table.Event
 }
 
-func startActivity(ctx context.Context, t *table.Table) *activity {
-	a := &activity{table: t}
+func startActivity(ctx context.Context, t *table.Table, announcer *deliver.Announcer) *activity {
+	a := &activity{table: t, announcer: announcer}
 	a.Loop = worker.Start(ctx, a.write, nil)
 	return a
 }
 
 // note records an event. Its text must hold no value from a row.
 func (a *activity) note(ctx context.Context, name, action, text string) {
+	a.add(ctx, table.Event{Table: name, Action: action, Note: text})
+}
+
+// outcome records that some work for a table has failed, or works again if err is nil. Each failure
+// is announced, but only one that is news goes into the history.
+func (a *activity) outcome(ctx context.Context, name, work string, err error, news bool) {
+	event := table.Event{Table: name, Action: "recovered", Note: "its " + work + " works again"}
+	if err != nil {
+		event.Action, event.Note = "failed", "its "+work+" failed; its status gives the cause"
+		event.Failure = &table.Failure{Work: work, Cause: strings.ToValidUTF8(err.Error()[:min(len(err.Error()), 2000)], "")}
+	}
+	if !news {
+		event.Note = ""
+	}
+	if news || err != nil {
+		a.add(ctx, event)
+	}
+}
+
+func (a *activity) add(ctx context.Context, event table.Event) {
+	event.Time, event.By = time.Now().UTC().Truncate(time.Microsecond), table.Actor(ctx)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if len(a.unwritten) < mostUnwritten {
-		now := time.Now().UTC().Truncate(time.Microsecond)
-		a.unwritten = append(a.unwritten, table.Event{Time: now, Table: name, Action: action, By: table.Actor(ctx), Note: text})
+		a.unwritten = append(a.unwritten, event)
 	}
 	a.Wake()
 }
+
+// Activity returns the activity log.
+func (s *Service) Activity() *table.Table { return s.activity.table }
 
 func (a *activity) write(ctx context.Context) error {
 	a.mu.Lock()
@@ -59,6 +85,7 @@ func (a *activity) write(ctx context.Context) error {
 		err = a.table.Commit(ctx, a.table.Head(), &table.Entry{Action: "activity", Events: events})
 	}
 	if err == nil {
+		a.announcer.Wake()
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		a.unwritten = slices.Clone(a.unwritten[len(events):])

@@ -7,8 +7,8 @@ import (
 
 	"sluice/config"
 	"sluice/internal/catalog"
-	"sluice/internal/column"
 	"sluice/internal/dataset"
+	"sluice/internal/render"
 	"sluice/internal/table"
 	"sluice/internal/wire"
 	"sluice/pipeline"
@@ -59,7 +59,7 @@ func (s *Service) Describe(ctx context.Context, t *Table, origin string) (out wi
 	head, c := t.Head(), s.running.Load().catalog
 	out = wire.Table{
 		Name: t.Name, Kind: c.Kind(t.Name), Version: head.Version, Rows: head.Rows, Location: t.Location(),
-		Files: make([]string, len(head.Files)), Columns: Columns(head.Columns), Warnings: []string{},
+		Files: make([]string, len(head.Files)), Columns: render.Columns(head.Columns), Warnings: []string{},
 	}
 	for i, f := range head.Files {
 		out.Files[i] = t.FileLocation(f)
@@ -73,7 +73,7 @@ func (s *Service) Describe(ctx context.Context, t *Table, origin string) (out wi
 		return out, nil
 	}
 	status, err := s.engine.Status(ctx, t.Name, head)
-	out.Status, out.Error, out.Columns = status.Status, status.Error, Columns(status.Columns)
+	out.Status, out.Error, out.Columns = status.Status, status.Error, render.Columns(status.Columns)
 	out.Warnings = append(out.Warnings, status.Warnings...)
 	out.LastRun = lastRun(head)
 	return out, err
@@ -112,15 +112,6 @@ func describeDataset(d *Dataset, head *table.State, c *catalog.Snapshot, origin 
 	if asked := len(head.Batches.Waiting(table.PendingDelete)); asked > 0 {
 		out.Warnings = append(out.Warnings, fmt.Sprintf("batches that wait for approval of retention: %d; delete or suspend approves, unsuspend declines", asked))
 	}
-}
-
-// Columns returns columns as users see them.
-func Columns(schema column.Schema) []wire.Column {
-	columns := make([]wire.Column, len(schema))
-	for i, f := range schema {
-		columns[i] = wire.Column{Name: f.Name, Type: f.Type.Name()}
-	}
-	return columns
 }
 
 // Receipt says what became of a webhook request.

@@ -21,6 +21,7 @@ import (
 	"sluice/connectors/builtin"
 	"sluice/internal/bus"
 	"sluice/internal/catalog"
+	"sluice/internal/deliver"
 	"sluice/internal/schedule"
 	"sluice/internal/store"
 	"sluice/internal/table"
@@ -39,7 +40,9 @@ const memoryShare = 3
 type Service struct {
 	Token string
 
-	settings   config.Settings
+	settings config.Settings
+	// process tells this server from others on the store, and is the same after a restart.
+	process    string
 	log        *zap.Logger
 	lock       *flock.Flock
 	bus        *bus.Bus
@@ -99,12 +102,12 @@ func Open(ctx context.Context, settings config.Settings, log *zap.Logger) (_ *Se
 	if err != nil {
 		return nil, err
 	}
-	s.activity = startActivity(s.ctx, activityLog)
+	s.activity = startActivity(s.ctx, activityLog, deliver.Announce(s.ctx, "", activityLog, s.bus, log))
 	s.keeper = upkeep.Start(s.ctx, s.tables, s.catalog, keep, s.purgeInbox, log)
 	s.scheduler = schedule.Start(s.ctx, objects, log)
 	s.engine = pipeline.NewEngine(s.ctx, s.tables, pipeline.Options{
 		Memory: int(settings.Memory / memoryShare), Folder: s.local("spool"), Log: log,
-		Note: func(view, action, text string) { s.activity.note(s.ctx, view, action, text) },
+		Failed: func(view string, err error) { s.activity.outcome(s.ctx, view, "run", err, true) },
 	})
 	if err := s.configure(ctx); err != nil {
 		return nil, err
@@ -137,7 +140,9 @@ func (s *Service) openData() (err error) {
 	if err := errors.Join(os.RemoveAll(s.local("spool")), os.Mkdir(s.local("spool"), 0o700)); err != nil {
 		return err
 	}
-	s.Token, err = adminToken(s.settings.Token, s.local("token"))
+	if s.process, err = keptRandom("", s.local("process")); err == nil {
+		s.Token, err = keptRandom(s.settings.Token, s.local("token"))
+	}
 	return err
 }
 
@@ -166,12 +171,15 @@ func (s *Service) release() {
 	s.cancel()
 	// A configure that is under way may still start work, and no later one will.
 	s.configuring.Lock()
-	tables := s.running.Load().tables
+	running := s.running.Load()
 	s.configuring.Unlock()
 	s.sweeping.Wait()
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 	defer cancel()
-	for _, t := range tables {
+	for _, c := range running.couriers {
+		c.Stop()
+	}
+	for _, t := range running.tables {
 		t.stop()
 		_ = t.announcer.Save(ctx) // a position that is not saved only means repeated events
 	}
@@ -181,6 +189,8 @@ func (s *Service) release() {
 		s.engine.Stop()
 		s.activity.Stop()
 		_ = s.activity.write(ctx) // only the history would lack them
+		s.activity.announcer.Stop()
+		_ = s.activity.announcer.Save(ctx)
 	}
 	if s.bus != nil {
 		s.bus.Close()
@@ -193,24 +203,31 @@ func (s *Service) release() {
 // Wait returns once all that was accepted before the call has landed, every view has caught up or
 // stopped, and their events are published.
 func (s *Service) Wait(ctx context.Context) error {
-	if err := s.syncDatasets(ctx); err != nil {
-		return err
-	}
-	if err := s.engine.Sync(ctx); err != nil {
+	if err := s.catchUp(ctx); err != nil {
 		return err
 	}
 	for _, t := range s.Tables() {
-		if err := t.announcer.Sync(ctx); err != nil && !s.deleted(t) {
+		if err := t.announcer.Sync(ctx); err != nil && !s.Deleted(t) {
 			return err
 		}
 	}
-	return nil
+	if err := s.activity.Sync(ctx); err != nil {
+		return err
+	}
+	return s.activity.announcer.Sync(ctx)
+}
+
+func (s *Service) catchUp(ctx context.Context) error {
+	if err := s.syncDatasets(ctx); err != nil {
+		return err
+	}
+	return s.engine.Sync(ctx)
 }
 
 func (s *Service) syncDatasets(ctx context.Context) error {
 	for _, t := range s.Tables() {
 		if t.Dataset != nil {
-			if err := t.Dataset.sync(ctx); err != nil && !s.deleted(t) {
+			if err := t.Dataset.sync(ctx); err != nil && !s.Deleted(t) {
 				return err
 			}
 		}
@@ -218,7 +235,8 @@ func (s *Service) syncDatasets(ctx context.Context) error {
 	return nil
 }
 
-func (s *Service) deleted(t *Table) bool { return s.catalog.Head().Tables[t.Name].ID != t.ID }
+// Deleted reports whether a table has left the definitions.
+func (s *Service) Deleted(t *Table) bool { return s.catalog.Head().Tables[t.Name].ID != t.ID }
 
 // Commits returns a channel that is closed at the next commit to any table.
 func (s *Service) Commits() <-chan struct{} { return *s.commits.Load() }
@@ -244,6 +262,13 @@ func (s *Service) sweep() {
 			} else if err == nil {
 				_, err = t.Refresh(s.ctx)
 			}
+		}
+		for _, c := range s.running.Load().couriers {
+			c.Wake()
+		}
+		if err == nil {
+			_, err = s.activity.table.Refresh(s.ctx)
+			s.activity.announcer.Wake()
 		}
 		if err != nil && s.ctx.Err() == nil {
 			s.log.Warn("cannot check the store for changes", zap.Error(err))

@@ -18,7 +18,7 @@ import (
 
 // needs returns, for each table, who besides its readers still needs its old versions.
 func (s *Service) needs(r *running) map[string]table.Needs {
-	all := map[string]table.Needs{activityID: {From: func(context.Context) (int64, error) { return table.NoVersion, nil }}}
+	all := map[string]table.Needs{activityID: {From: func(context.Context) (int64, error) { return s.activity.announcer.Position(), nil }}}
 	for id := range r.catalog.IDs() {
 		t := r.byID[id] // nil for that of a send_to step
 		needs := table.Needs{From: func(ctx context.Context) (int64, error) {

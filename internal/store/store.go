@@ -128,3 +128,12 @@ func describe(op, key string, err error) error {
 	}
 	return &opError{op, key, err}
 }
+
+// DeleteAll deletes every key below a prefix.
+func DeleteAll(ctx context.Context, s Store, prefix string) error {
+	keys, err := s.List(ctx, prefix)
+	for _, key := range keys {
+		err = errors.Join(err, s.Delete(ctx, key))
+	}
+	return err
+}

@@ -109,6 +109,7 @@ type DatasetEntry struct {
 	Deleted   []int64           `json:"deleted,omitempty"`
 	Suspended Moves             `json:"suspended,omitzero"`
 	Beaten    Moves             `json:"beaten,omitzero"`
+	Grew      int64             `json:"grew,omitempty"`     // the batch that only got more rows
 	Landed    int64             `json:"landed,omitempty"`   // the batch that took the inbox's rows
 	Read      map[string]string `json:"read,omitempty"`     // source files read: path and fingerprint
 	Remember  *Remembered       `json:"remember,omitempty"` // if it changed

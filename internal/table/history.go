@@ -51,9 +51,17 @@ type Event struct {
 	Batches []int64   `json:"batches,omitempty"`
 	Added   int64     `json:"added,omitempty"`
 	Removed int64     `json:"removed,omitempty"`
+	// Failure stays out of the history, since its cause may quote a row.
+	Failure *Failure `json:"failure,omitempty"`
 	// Repeats counts the commits after the first, and Lasted is the time from the first to the last.
 	Repeats int           `json:"repeats,omitempty"`
 	Lasted  time.Duration `json:"lasted,omitempty"`
+}
+
+// Failure is work for a table that went wrong.
+type Failure struct {
+	Work  string `json:"work"`
+	Cause string `json:"cause"`
 }
 
 type historyPage struct {
@@ -87,8 +95,9 @@ func (s *State) record(e *Entry) {
 	}
 	s.History = slices.Clone(s.History)
 	for _, event := range events {
-		event.Version = e.Version
-		s.addEvent(&event)
+		if event.Version, event.Failure = e.Version, nil; event.Note != "" {
+			s.addEvent(&event)
+		}
 	}
 	for len(s.History) > 1 && e.Time.Sub(s.History[0].Last) > HistoryAge {
 		s.History = s.History[1:]

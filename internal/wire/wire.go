@@ -95,31 +95,8 @@ type Applied struct {
 // Change is one object that is created, updated or deleted.
 type Change struct {
 	Action string `json:"action"` // create, update or delete
-	Kind   string `json:"kind"`   // connection, dataset or view
+	Kind   string `json:"kind"`   // connection, dataset, view, subscription or export
 	Name   string `json:"name"`
-}
-
-// Event is a CloudEvent about a table.
-type Event struct {
-	SpecVersion     string    `json:"specversion"`
-	ID              string    `json:"id"`
-	Source          string    `json:"source"`
-	Type            string    `json:"type"`
-	Subject         string    `json:"subject"`
-	Time            time.Time `json:"time"`
-	DataContentType string    `json:"datacontenttype"`
-	Data            Updated   `json:"data"`
-}
-
-// Updated is the data of an event that announces changed rows.
-type Updated struct {
-	Table           string `json:"table"`
-	Version         int64  `json:"version"`
-	PreviousVersion int64  `json:"previous_version"`
-	Rows            int64  `json:"rows"`
-	Added           int64  `json:"added"`
-	Removed         int64  `json:"removed"`
-	ChangesURL      string `json:"changes_url"`
 }
 
 // Problem is an error answer (RFC 9457).

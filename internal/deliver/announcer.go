@@ -3,9 +3,7 @@ package deliver
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -15,23 +13,8 @@ import (
 	"sluice/internal/bus"
 	"sluice/internal/store"
 	"sluice/internal/table"
-	"sluice/internal/wire"
 	"sluice/internal/worker"
 )
-
-// Updated returns the event for an entry, if it changed rows.
-func Updated(name string, e *table.Entry) (wire.Event, bool) {
-	source := "/v1/tables/" + name
-	return wire.Event{
-		SpecVersion: "1.0", ID: fmt.Sprintf("%s:%d", name, e.Version), Source: source, Type: "updated",
-		Subject: name, Time: e.Time, DataContentType: "application/json",
-		Data: wire.Updated{
-			Table: name, Version: e.Version, PreviousVersion: e.Previous, Rows: e.Rows,
-			Added: table.CountRows(e.Change.Added), Removed: table.CountRows(e.Change.Removed),
-			ChangesURL: fmt.Sprintf("%s/changes?from=%d&to=%d", source, e.Version-1, e.Version),
-		},
-	}, !e.Change.Empty()
-}
 
 // saveEvery bounds how much is announced again after a crash.
 const saveEvery = 5 * time.Second
@@ -83,15 +66,12 @@ func (a *Announcer) catchUp(ctx context.Context) error {
 }
 
 func (a *Announcer) announce(ctx context.Context, e *table.Entry) error {
-	event, changed := Updated(a.name, e)
-	if !changed {
-		return nil
+	for _, event := range Events(a.name, e) {
+		if err := a.bus.Announce(ctx, event.Table, event.Type, a.table.ID+" "+event.ID, event.JSON); err != nil {
+			return err
+		}
 	}
-	data, err := json.Marshal(event)
-	if err != nil {
-		return err
-	}
-	return a.bus.Announce(ctx, a.name, event.Type, fmt.Sprintf("%s:%d", a.table.ID, e.Version), data)
+	return nil
 }
 
 // Position returns the version up to which all is announced.
