@@ -26,11 +26,7 @@ func measureSignedHook(ctx context.Context, t *trial) error {
 	var landings []time.Duration
 	var sides []func() (burst, error)
 	for _, dataset := range []string{"signed", "orders"} {
-		hookURL, err := t.sluice.HookURL(ctx, dataset)
-		if err != nil {
-			return err
-		}
-		s, err := newSender(hookURL, lines)
+		s, err := senderTo(ctx, t, dataset, lines)
 		if err != nil {
 			return err
 		}

@@ -38,7 +38,7 @@ func newRootCommand() *cobra.Command {
 		newRunCommand(), newExplainCommand(), newVerifyCommand(), newPreviewCommand(), newRepeatsCommand(),
 		newHeldCommand(), newWebhookCommand(), newColumnsCommand(), newCellCommand(),
 		newRetentionCommand(), newAutomationsCommand(), newHistoryCommand(), newDeleteCommand(), newCheckCommand(),
-		newConnectionsCommand(), newConnectorsCommand(), newDeliveriesCommand("subscription"), newDeliveriesCommand("export"),
+		newConnectionsCommand(), newConnectorsCommand(), newDeliveriesCommand("subscription"), newDeliveriesCommand("export"), newNATSCommand(),
 	)
 	return root
 }

@@ -47,7 +47,7 @@ func newServeCommand() *cobra.Command {
 	flags.StringVar(&settings.Listen, "listen", "127.0.0.1:8470", "the address for the API and webhooks")
 	flags.StringVar(&settings.Apply, "apply", "", "a file of definitions to apply at start")
 	flags.StringVar(&settings.NATS, "nats", "", "the URL of an outside NATS server with JetStream")
-	flags.StringVar(&settings.NATSListen, "nats-listen", "", "an address where subscribers reach the embedded JetStream, with the admin token")
+	flags.StringVar(&settings.NATSListen, "nats-listen", "", "an address where subscribers reach the embedded JetStream; \"sluice nats\" prints their token")
 	flags.StringVar(&settings.Store, "store", "", "s3://BUCKET/PREFIX; keys come from the AWS_* variables")
 	flags.StringVar(&settings.S3Endpoint, "s3-endpoint", "", "the URL of an S3 service other than AWS")
 	flags.StringVar(&settings.Files, "files", "", "the only folder that local file sources may read; by default that of --apply")

@@ -43,6 +43,7 @@ func New(closing context.Context, s *service.Service, log *zap.Logger) *API {
 		"GET /healthz":                                   a.health,
 		"GET /readyz":                                    a.ready,
 		"GET /metrics":                                   newMetrics(),
+		"GET /v1/nats":                                   a.nats,
 		"POST /v1/check":                                 a.check,
 		"GET /v1/history":                                a.history,
 		"GET /v1/tables/{table}/history":                 a.history,

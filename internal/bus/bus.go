@@ -4,6 +4,7 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,7 +30,7 @@ type Options struct {
 	URL    string      // outside servers, comma-separated; empty means embedded
 	Dir    string      // embedded: where the streams are kept
 	Listen string      // embedded: host:port for subscribers; empty means no socket
-	Token  string      // embedded: the NATS token that subscribers must give
+	Token  string      // embedded: the admin token, which subscribers give, or else its SubscriberToken
 	Log    *zap.Logger // nil means silence
 	// EventAge is how long events stay. An outside server's stream keeps the age that it has.
 	EventAge time.Duration
@@ -43,8 +44,11 @@ type Bus struct {
 	embedded *embedded // nil with an outside server
 	conn     *nats.Conn
 	js       jetstream.JetStream
-	inbox    atomic.Pointer[inbox]
-	eventAge time.Duration
+	// The embedded server has the events in an account of their own.
+	eventsConn *nats.Conn
+	events     jetstream.JetStream
+	inbox      atomic.Pointer[inbox]
+	eventAge   time.Duration
 
 	// Message ids are idPrefix and a count, so no two processes share one.
 	idPrefix string
@@ -68,7 +72,10 @@ func (b *Bus) open(ctx context.Context, opts Options) (err error) {
 	switch {
 	case opts.URL == "":
 		if b.embedded, err = startEmbedded(opts, b.log); err == nil {
-			b.conn, err = b.embedded.connect(b.log)
+			b.conn, err = b.embedded.connect(b.embedded.gate.inboxToken, b.log)
+		}
+		if err == nil {
+			b.eventsConn, err = b.embedded.connect(b.embedded.gate.eventsToken, b.log)
 		}
 	case opts.Listen != "":
 		err = errors.New("only the embedded server can be told to listen: drop --nats-listen or --nats")
@@ -79,6 +86,9 @@ func (b *Bus) open(ctx context.Context, opts Options) (err error) {
 		return err
 	}
 	if b.js, err = jetstream.New(b.conn); err != nil {
+		return err
+	}
+	if b.events, err = jetstream.New(cmp.Or(b.eventsConn, b.conn)); err != nil {
 		return err
 	}
 	err = b.retry(ctx, nil, func(ctx context.Context) error {
@@ -99,6 +109,9 @@ func (b *Bus) open(ctx context.Context, opts Options) (err error) {
 func (b *Bus) Close() {
 	if b.conn != nil {
 		b.conn.Close()
+	}
+	if b.eventsConn != nil {
+		b.eventsConn.Close()
 	}
 	if b.embedded != nil {
 		b.embedded.stop()
@@ -123,12 +136,12 @@ func (b *Bus) Addr() string {
 
 // ensureStream returns the named stream's current state. It creates a missing
 // stream but never updates one, since operators may have set replicas or limits.
-func (b *Bus) ensureStream(ctx context.Context, name string, config func() jetstream.StreamConfig) (*jetstream.StreamInfo, error) {
-	stream, err := b.js.Stream(ctx, name)
+func ensureStream(ctx context.Context, js jetstream.JetStream, name string, config func() jetstream.StreamConfig) (*jetstream.StreamInfo, error) {
+	stream, err := js.Stream(ctx, name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		stream, err = b.js.CreateStream(ctx, config())
+		stream, err = js.CreateStream(ctx, config())
 		if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) { // another process was first
-			stream, err = b.js.Stream(ctx, name)
+			stream, err = js.Stream(ctx, name)
 		}
 	}
 	if err != nil {

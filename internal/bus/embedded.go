@@ -49,6 +49,15 @@ func startEmbedded(opts Options, log *zap.Logger) (*embedded, error) {
 		e.stop()
 		return nil, errors.New("start the embedded server: not ready in time")
 	}
+	events, err := e.server.RegisterAccount(eventsAccount)
+	if err == nil {
+		err = events.EnableJetStream(nil, nil)
+	}
+	if err != nil {
+		e.stop()
+		return nil, fmt.Errorf("start the embedded server: %w", err)
+	}
+	e.gate.events.Store(events)
 	return e, nil
 }
 
@@ -102,10 +111,10 @@ func lockFolder(dir string) (*flock.Flock, error) {
 	return lock, nil
 }
 
-func (e *embedded) connect(log *zap.Logger) (*nats.Conn, error) {
+func (e *embedded) connect(token string, log *zap.Logger) (*nats.Conn, error) {
 	return nats.Connect("", append(clientOptions(log),
 		nats.InProcessServer(e.server),
-		nats.Token(e.gate.ownToken),
+		nats.Token(token),
 		nats.CustomInboxPrefix(ownReplyPrefix),
 		nats.Timeout(10*time.Second),
 	)...)

@@ -73,7 +73,8 @@ func TestBadListenOptions(t *testing.T) {
 
 func listening(t *testing.T) (*Bus, *nats.Conn) {
 	b := open(t, Options{Dir: t.TempDir(), Listen: "127.0.0.1:0", Token: "secret"})
-	conn := must(nats.Connect(b.Addr(), nats.Token("secret")))(t)
+	must(nats.Connect(b.Addr(), nats.Token("secret")))(t).Close()
+	conn := must(nats.Connect(b.Addr(), nats.Token(SubscriberToken("secret"))))(t)
 	t.Cleanup(conn.Close)
 	return b, conn
 }
@@ -150,6 +151,9 @@ func TestSubscribersCanDoNothingElse(t *testing.T) {
 		check(t, conn.Publish(subject, nil))
 		wantRefusal(subject)
 	}
+	check(t, conn.PublishRequest("$JS.API.INFO", inboxSubject(at.Stream, "a"), nil))
+	must(conn.Request("$JS.API.INFO", nil, patience))(t)
+	must(replies.NextMsg(patience))(t)
 	wantInbox(t, b, "a", at.Stream, "private")
 	check(t, conn.Flush())
 	if seen, _, _ := replies.Pending(); seen > 0 {

@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	eventsStream = "SLUICE_EVENTS"
+	// EventsStream is the stream that subscribers read.
+	EventsStream = "SLUICE_EVENTS"
 	eventsPrefix = "sluice.events."
 )
 
@@ -20,7 +21,7 @@ const leastEventAge = 5 * time.Minute
 
 func (b *Bus) eventsConfig() jetstream.StreamConfig {
 	return jetstream.StreamConfig{
-		Name:        eventsStream,
+		Name:        EventsStream,
 		Description: "What happened to Sluice's tables, as CloudEvents",
 		Subjects:    []string{eventsPrefix + ">"},
 		Storage:     jetstream.FileStorage,
@@ -30,9 +31,9 @@ func (b *Bus) eventsConfig() jetstream.StreamConfig {
 }
 
 func (b *Bus) ensureEvents(ctx context.Context) error {
-	info, err := b.ensureStream(ctx, eventsStream, b.eventsConfig)
+	info, err := ensureStream(ctx, b.events, EventsStream, b.eventsConfig)
 	if err == nil && b.embedded != nil && info.Config.MaxAge != b.eventAge {
-		_, err = b.js.UpdateStream(ctx, b.eventsConfig())
+		_, err = b.events.UpdateStream(ctx, b.eventsConfig())
 	}
 	return err
 }
@@ -48,7 +49,7 @@ func (b *Bus) Announce(ctx context.Context, table, eventType, id string, event [
 			Data:    event,
 		}
 		err = b.retry(ctx, b.ensureEvents, func(ctx context.Context) error {
-			_, err := b.js.PublishMsg(ctx, msg, noLibraryRetry)
+			_, err := b.events.PublishMsg(ctx, msg, noLibraryRetry)
 			return err
 		})
 	}

@@ -10,7 +10,7 @@ func TestAnnounce(t *testing.T) {
 			for _, id := range []string{"sales:1", "sales:1", "sales:2"} {
 				check(t, b.Announce(t.Context(), "sales", "updated", id, []byte(`"`+id+`"`)))
 			}
-			stream := must(b.js.Stream(t.Context(), "SLUICE_EVENTS"))(t)
+			stream := must(b.events.Stream(t.Context(), "SLUICE_EVENTS"))(t)
 			if info := stream.CachedInfo(); info.State.Msgs != 2 || info.Config.MaxAge != leastEventAge {
 				t.Fatalf("%d events, kept for %v", info.State.Msgs, info.Config.MaxAge)
 			}
@@ -19,7 +19,7 @@ func TestAnnounce(t *testing.T) {
 			if want := [4]string{"sluice.events.sales.updated", "sales:2", "application/cloudevents+json", `"sales:2"`}; got != want {
 				t.Fatalf("got %q, want %q", got, want)
 			}
-			check(t, b.js.DeleteStream(t.Context(), "SLUICE_EVENTS"))
+			check(t, b.events.DeleteStream(t.Context(), "SLUICE_EVENTS"))
 		}
 	})
 }

@@ -57,7 +57,7 @@ func inboxConfig() jetstream.StreamConfig {
 
 // loadInbox asks the server about the inbox, creating it if it has vanished.
 func (b *Bus) loadInbox(ctx context.Context) (*jetstream.StreamInfo, error) {
-	info, err := b.ensureStream(ctx, inboxStream, inboxConfig)
+	info, err := ensureStream(ctx, b.js, inboxStream, inboxConfig)
 	if err != nil {
 		return nil, err
 	}
