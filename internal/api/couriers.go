@@ -34,7 +34,7 @@ func (a *API) courierRoutes(kind string) map[string]handler {
 	return map[string]handler{
 		"GET /v1/" + kind + "s":   func(w http.ResponseWriter, r *http.Request) error { return a.deliveries(w, r, kind) },
 		"GET " + one:              then(func(*http.Request, *service.Courier) error { return nil }),
-		"POST " + one + "/run":    then(func(r *http.Request, c *service.Courier) error { return c.Deliver(r.Context()) }),
+		"POST " + one + "/run":    then(a.deliverNow),
 		"POST " + one + "/pause":  then(func(r *http.Request, c *service.Courier) error { return c.Pause(r.Context(), true) }),
 		"POST " + one + "/resume": then(func(r *http.Request, c *service.Courier) error { return c.Pause(r.Context(), false) }),
 		"POST " + one + "/replay": then(func(r *http.Request, c *service.Courier) error {
@@ -58,6 +58,12 @@ func (a *API) courierRoutes(kind string) map[string]handler {
 			return answer(w, http.StatusOK, applied)
 		},
 	}
+}
+
+func (a *API) deliverNow(r *http.Request, c *service.Courier) error {
+	ctx, done := a.untilClosing(r)
+	defer done()
+	return c.Deliver(ctx)
 }
 
 func (a *API) deliveries(w http.ResponseWriter, r *http.Request, kind string) error {

@@ -42,7 +42,7 @@ type Order struct {
 }
 
 // Courier serves one subscription or export. Any number of processes may have one for it: one at a
-// time has the claim. It keeps nothing from being erased, so one that is stuck holds up no other work.
+// time has the claim. It takes no lock that other work needs, so one that is stuck holds up none.
 type Courier struct {
 	Order
 	journal store.Journal[record]
@@ -50,10 +50,10 @@ type Courier struct {
 	asked   chan chan error
 	stop    func()
 	stopped chan struct{}
-
-	mu sync.Mutex
-	// delivered is a version that the destination is known to have.
+	// delivered is a version that the destination is known to have. It belongs to serve.
 	delivered int64
+
+	mu        sync.Mutex
 	interrupt func()
 }
 
@@ -82,9 +82,6 @@ func (c *Courier) Stop() { c.stop() }
 
 // Wake has the courier look at the store, where another process may have moved the position.
 func (c *Courier) Wake() {
-	c.mu.Lock()
-	c.delivered = -1
-	c.mu.Unlock()
 	select {
 	case c.wake <- struct{}{}:
 	default:
@@ -111,15 +108,18 @@ func (c *Courier) serve(ctx context.Context) {
 	var pause <-chan time.Time // while it is set, changes wait
 	var waiting []chan error
 	for failures := 0; ctx.Err() == nil; {
+		select {
+		case result := <-c.asked: // on a busy table, the wait below may never come
+			waiting, pause = append(waiting, result), nil
+		default:
+		}
 		head, changed := c.Table.Watch()
-		c.mu.Lock()
-		due := pause == nil && (waiting != nil || c.Follow && head.Changed > c.delivered)
-		c.mu.Unlock()
-		if !due {
+		if due := pause == nil && (waiting != nil || c.Follow && head.Changed > c.delivered); !due {
 			select {
 			case <-ctx.Done():
 			case <-changed:
 			case <-c.wake:
+				c.delivered = -1
 			case <-pause:
 				pause = nil
 			case result := <-c.asked:
@@ -218,7 +218,7 @@ func (c *Courier) shift(ctx context.Context, again bool) (err error) {
 func (c *Courier) Rewind(ctx context.Context, to Position) error {
 	_, err := c.update(ctx, func(r *record) error {
 		to.Round = r.Round + 1
-		r.Position, r.Owner = to, ""
+		r.Position, r.Owner, r.Error = to, "", ""
 		return nil
 	})
 	c.mu.Lock()
@@ -241,8 +241,11 @@ func (c *Courier) Status(ctx context.Context) (wire.Delivery, error) {
 	}
 	if status.Lag = head.Changed - status.Version; r.behind(head) {
 		status.Status = "running"
-		if e, err := c.Table.Entry(ctx, status.Version+1); err == nil && !r.Snapshot {
-			status.LagSeconds = time.Since(e.Time).Seconds()
+		for e, err := range c.Table.Walk(ctx, max(status.Version, c.Table.Floor()), head.Changed) {
+			if err == nil && !e.Change.Empty() {
+				status.LagSeconds = time.Since(e.Time).Seconds()
+				break
+			}
 		}
 	}
 	if r.Error != "" {

@@ -41,8 +41,13 @@ func NewReceiver(name string, s config.Subscription) (*Receiver, error) {
 	if err := s.Options.Decode(&r.settings, config.Decoding{Where: where, Others: config.SubscriptionKeys, Secrets: r.secrets}); err != nil {
 		return nil, err
 	}
-	if u, err := url.Parse(r.settings.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	u, err := url.Parse(r.settings.URL)
+	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return refuse("url: write it as https://host/path")
+	}
+	if !strings.Contains(r.secrets.Scrub(r.settings.URL), u.Host) { // the host is secret too, and network errors name it
+		r.secrets.Note(u.Host)
+		r.secrets.Note(u.Hostname())
 	}
 	for name, value := range r.settings.Headers {
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
@@ -53,7 +58,7 @@ func NewReceiver(name string, s config.Subscription) (*Receiver, error) {
 	// plain text is taken as it is, and one that may be either signs in both ways.
 	for _, secret := range r.settings.Secrets {
 		encoded, prefixed := strings.CutPrefix(secret, "whsec_")
-		if key, err := base64.StdEncoding.DecodeString(encoded); err == nil {
+		if key, err := base64.StdEncoding.DecodeString(encoded); err == nil && len(key) > 0 {
 			r.keys = append(r.keys, key)
 		} else if prefixed {
 			return refuse("secret: what follows whsec_ must be base64")
@@ -102,6 +107,14 @@ func (r *Receiver) post(ctx context.Context, id string, body []byte) error {
 	if answer.StatusCode/100 == 2 {
 		return nil
 	}
-	seconds, _ := strconv.Atoi(answer.Header.Get("Retry-After"))
-	return &Failure{fmt.Sprintf("the receiver answered %d %s", answer.StatusCode, http.StatusText(answer.StatusCode)), time.Duration(min(seconds, 3600)) * time.Second}
+	return &Failure{fmt.Sprintf("the receiver answered %d %s", answer.StatusCode, http.StatusText(answer.StatusCode)), retryAfter(answer.Header.Get("Retry-After"))}
+}
+
+// retryAfter reads seconds or a date.
+func retryAfter(header string) time.Duration {
+	if date, err := http.ParseTime(header); err == nil {
+		return time.Until(date)
+	}
+	seconds, _ := strconv.ParseUint(header, 10, 32)
+	return time.Duration(seconds) * time.Second
 }

@@ -79,6 +79,8 @@ type Shift struct {
 	mu sync.Mutex
 	record
 	savedAt time.Time
+	// letGo ends the lease on the version that is being sent.
+	letGo func()
 }
 
 // claim returns nil if there is nothing to deliver. A claim that is still good is not written again,
@@ -93,14 +95,15 @@ func (c *Courier) claim(ctx context.Context, again bool) (*Shift, error) {
 		case r.Owner == c.Process && time.Until(r.Until) > claimTime/2:
 			return errGood
 		case r.Owner != c.Process && r.Owner != "" && time.Until(r.Until) > 0 && time.Until(r.Until) < 2*claimTime:
+			if !c.Rest && !r.behind(head) {
+				return errIdle // on a busy table, the other process never gives the claim up
+			}
 			return errClaimed
 		}
 		r.Owner, r.Until = c.Process, time.Now().Add(claimTime).UTC()
 		return nil
 	})
 	if errors.Is(err, errIdle) {
-		c.mu.Lock()
-		defer c.mu.Unlock()
 		c.delivered = head.Changed
 		return nil, nil
 	} else if err != nil && !errors.Is(err, errGood) {
@@ -196,22 +199,22 @@ func (s *Shift) follow(ctx context.Context, snapshot func(*table.State) error, c
 }
 
 func (s *Shift) sendSnapshot(ctx context.Context, send func(*table.State) error) (err error) {
-	defer s.Table.Hold()()
-	at := s.Table.Head()
+	var at *table.State
 	if s.Version > 0 {
-		defer s.Table.HoldFrom(s.Version)()
+		s.letGo = s.Table.HoldFrom(s.Version)
 		at, err = s.Table.Whole(ctx, s.Version)
 	} else {
-		err = s.Reach(ctx, Position{Version: at.Version, Snapshot: true, Round: s.Round})
+		s.letGo = s.Table.Hold()
+		// Another process may have delivered versions that this one has yet to see.
+		if at, err = s.Table.Refresh(ctx); err == nil {
+			err = s.Reach(ctx, Position{Version: at.Version, Snapshot: true, Round: s.Round})
+		}
+	}
+	defer s.letGo()
+	if err == nil {
+		err = send(at)
 	}
 	if err != nil {
-		return err
-	}
-	pages := s.Pages
-	if err := send(at); err != nil {
-		if s.Pages > pages {
-			s.Table.Linger(at)
-		}
 		return err
 	}
 	return s.Reach(ctx, Position{Version: at.Version, Round: s.Round})
@@ -221,7 +224,7 @@ func (s *Shift) sendSnapshot(ctx context.Context, send func(*table.State) error)
 func (s *Shift) sendChange(ctx context.Context, head *table.State, send func(*table.Entry) error) error {
 	from, release, err := s.Table.Feed(ctx, s.Version)
 	defer release()
-	if err != nil {
+	if s.letGo = release; err != nil {
 		return err
 	}
 	for e, err := range s.Table.Walk(ctx, from, head.Version) {

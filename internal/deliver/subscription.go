@@ -2,12 +2,14 @@ package deliver
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"sluice/config"
 	"sluice/internal/column"
 	"sluice/internal/render"
+	"sluice/internal/store"
 	"sluice/internal/table"
 	"sluice/internal/wire"
 )
@@ -22,14 +24,16 @@ const (
 // Subscription posts a table's changes to a receiver, in pages.
 type Subscription struct {
 	*Receiver
+	// id tells it from an earlier subscription of the same name, whose ids the receiver may remember.
+	id string
 	// unusable is why there is no receiver, such as a secret that this process lacks.
 	unusable error
 }
 
 // Subscribe returns the route of a subscription.
-func Subscribe(name string, s config.Subscription) Subscription {
+func Subscribe(name, id string, s config.Subscription) Subscription {
 	receiver, err := NewReceiver(name, s)
-	return Subscription{receiver, err}
+	return Subscription{receiver, id, err}
 }
 
 // Deliver implements Route.
@@ -38,13 +42,12 @@ func (r Subscription) Deliver(ctx context.Context, s *Shift) error {
 		return &Failure{Cause: r.unusable.Error()}
 	}
 	return s.follow(ctx, func(at *table.State) error {
-		event := envelope(s.Name, "updated", fmt.Sprintf("%s:%d", s.Name, at.Version), time.Now().UTC().Truncate(time.Microsecond), wire.Page{
+		id := fmt.Sprintf("%s:%d:snapshot-%s-%d", s.Name, at.Version, r.id, s.Round) // the receiver may have had this version's change
+		event := envelope(s.Name, "updated", id, time.Now().UTC().Truncate(time.Microsecond), wire.Page{
 			Updated: wire.Updated{Table: s.Name, Version: at.Version, Rows: at.Rows, Added: at.Rows}, Snapshot: true,
 		})
-		if s.Round > 0 {
-			event.ID += fmt.Sprintf(":snapshot-%d", s.Round) // the receiver may have had this version's change
-		}
 		p, format := r.newPager(ctx, s, event, at.Columns), render.Changed(at.Columns, at.Version, false)
+		p.snapshot = at
 		_, err := render.Rows{Table: s.Table, Layout: at.Layout, Files: at.Files}.Each(ctx, func(f column.Frame) error { return p.add(format, f) })
 		return p.finish(err)
 	}, func(e *table.Entry) error {
@@ -61,8 +64,9 @@ func (r Subscription) Deliver(ctx context.Context, s *Shift) error {
 // pager cuts one event's rows into pages, and posts those that the receiver lacks.
 type pager struct {
 	ctx      context.Context
-	receiver *Receiver
+	route    Subscription
 	shift    *Shift
+	snapshot *table.State // nil for a change
 	event    wire.Event[wire.Page]
 	changes  []byte
 	rows     int
@@ -70,7 +74,7 @@ type pager struct {
 
 func (r Subscription) newPager(ctx context.Context, s *Shift, event wire.Event[wire.Page], columns column.Schema) *pager {
 	event.Data.Columns = render.Columns(columns)
-	return &pager{ctx: ctx, receiver: r.Receiver, shift: s, event: event, changes: []byte{'['}}
+	return &pager{ctx: ctx, route: r, shift: s, event: event, changes: []byte{'['}}
 }
 
 func (p *pager) add(format render.Text, f column.Frame) error {
@@ -89,7 +93,9 @@ func (p *pager) add(format render.Text, f column.Frame) error {
 }
 
 func (p *pager) finish(err error) error {
-	if err != nil {
+	if errors.Is(err, store.ErrNotFound) && (p.snapshot == nil || p.snapshot.Version < p.shift.Table.Head().Version) {
+		return table.ErrTooOld // erased while the receiver took its time
+	} else if err != nil {
 		return err
 	}
 	return p.post(true)
@@ -106,11 +112,17 @@ func (p *pager) post(last bool) error {
 		event.ID += fmt.Sprintf(":%d", event.Data.Page)
 	}
 	id := event.ID
-	if position.Round > 0 {
-		id += fmt.Sprintf(":round-%d", position.Round)
+	if position.Round > 0 && p.snapshot == nil {
+		id += fmt.Sprintf(":round-%s-%d", p.route.id, position.Round)
 	}
-	if err := p.receiver.post(p.ctx, id, encoded(event).JSON); err != nil || last {
+	// Erasing does not wait for a receiver. As with a cursor, each page that it takes keeps a snapshot
+	// for one more grace period, or a long one of a busy table could never end.
+	p.shift.letGo()
+	if err := p.route.post(p.ctx, id, encoded(event).JSON); err != nil || last {
 		return err
+	}
+	if p.snapshot != nil {
+		p.shift.Table.Linger(p.snapshot)
 	}
 	position.Pages = event.Data.Page
 	return p.shift.Reach(p.ctx, position)

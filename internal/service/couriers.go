@@ -103,7 +103,7 @@ func (s *Service) planCourier(snapshot *catalog.Snapshot, key string, t *Table) 
 	var text, more []byte
 	if subscription := definitions.Subscriptions[name]; kind == catalog.KindSubscription {
 		text, _ = subscription.MarshalJSON()
-		order.Route, c.schedule.Paused = deliver.Subscribe(name, subscription), subscription.Paused
+		order.Route, c.schedule.Paused = deliver.Subscribe(name, follower.ID, subscription), subscription.Paused
 		if subscription.StartNow {
 			order.Start = deliver.Position{Version: follower.Since}
 		}
