@@ -152,8 +152,17 @@ type Mirror interface {
 	Apply(context.Context, MirrorTarget, MirrorChange) error
 }
 
+// ErrOutOfStep says that a copy is not as it was left, and needs a snapshot.
+var ErrOutOfStep = errors.New("the copy was changed by something else")
+
 // MirrorTarget is a table of the database, and the id of the one that it copies.
-type MirrorTarget struct{ Into, Source string }
+type MirrorTarget struct {
+	Into, Source string
+	// Store is the id of this Sluice's store, Owner that of the export within it, and Export its name.
+	Store, Owner, Export string
+	// Live reports whether another owner in the store still has a claim to the copy.
+	Live func(ctx context.Context, owner string) (bool, error)
+}
 
 // MirrorChange takes a copy from one version to another.
 type MirrorChange struct {

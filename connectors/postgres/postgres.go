@@ -1,5 +1,5 @@
 // Package postgres reads the result of a query from PostgreSQL, or from Amazon Redshift, which
-// speaks its protocol.
+// speaks its protocol. It also mirrors tables in PostgreSQL.
 package postgres
 
 import (
@@ -18,7 +18,7 @@ import (
 // Connector reads PostgreSQL.
 var Connector = connectors.Connector{
 	Type: "postgres", Summary: "The result of a query on PostgreSQL", TestedAgainst: "PostgreSQL 15",
-	New: postgres.newClient,
+	New: newMirror,
 }
 
 // dialect is what differs between the two servers.

@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// session is a connection, within a read-only transaction that is never committed.
+// session is a connection, within a transaction. A source's is read-only, and never committed.
 type session struct {
 	conn    *pgconn.PgConn
 	timeout time.Duration
@@ -41,7 +41,7 @@ func (c *client) open(ctx context.Context) (*session, error) {
 		}
 		if _, err = s.conn.Exec(ctx, c.begin).ReadAll(); err != nil {
 			s.close(ctx)
-			return fmt.Errorf("begin a read-only transaction: %w", err)
+			return fmt.Errorf("begin a transaction: %w", err)
 		}
 		return nil
 	})

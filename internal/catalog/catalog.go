@@ -40,6 +40,8 @@ type Snapshot struct {
 	// Retired has the last version of each deleted table, by name: a new one goes on from there.
 	Retired map[string]int64 `json:"retired,omitempty"`
 	Removed []Removal        `json:"removed,omitempty"`
+	// Store tells this store from others that export to one database.
+	Store string `json:"store,omitempty"`
 }
 
 // Send is the hidden table that holds what one send_to step sends.
@@ -151,6 +153,9 @@ func (c *Catalog) advance(s *Snapshot) {
 }
 
 func (c *Catalog) commit(ctx context.Context, before, s *Snapshot) error {
+	if s.Store = before.Store; s.Store == "" {
+		s.Store = randomText(8)
+	}
 	s.Time, s.Nonce = time.Now().UTC(), rand.Text()
 	s.Removed = c.removals(before, s)
 	data, err := json.Marshal(s)

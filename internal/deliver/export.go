@@ -12,10 +12,8 @@ import (
 
 	"sluice/config"
 	"sluice/connectors"
-	"sluice/internal/column"
 	"sluice/internal/render"
 	"sluice/internal/store"
-	"sluice/internal/table"
 )
 
 // Export writes a table through a connection: to a file, or into a database.
@@ -23,10 +21,14 @@ type Export struct {
 	config.Export
 	Connect func() (connectors.Opened, error)
 	Spool   string // a local folder
+	Target  connectors.MirrorTarget
 }
 
 // Deliver implements Route.
 func (x Export) Deliver(ctx context.Context, s *Shift) error {
+	if len(s.Table.Head().Columns) == 0 {
+		return nil // what is at the destination is worth more than a file with no heading
+	}
 	client, err := x.Connect()
 	if err != nil {
 		return &Failure{Cause: err.Error()}
@@ -67,57 +69,4 @@ func (x Export) writeFile(ctx context.Context, s *Shift, writer connectors.FileW
 		return err
 	}
 	return s.Reach(ctx, Position{Version: at.Version, Round: s.Round})
-}
-
-// mirror goes by the version that the database has, which it keeps in the same transactions as the rows.
-func (x Export) mirror(ctx context.Context, s *Shift, m connectors.Mirror) error {
-	target := connectors.MirrorTarget{Into: x.Into.Value, Source: s.Table.ID}
-	version, err := m.Version(ctx, target)
-	if err != nil {
-		return err
-	}
-	head, err := s.Table.Refresh(ctx)
-	if err != nil {
-		return err
-	}
-	position := Position{Version: version, Round: s.Round}
-	if version == 0 || version > head.Version || s.Snapshot && s.Round > 0 {
-		position.Version, position.Snapshot = 0, true
-	}
-	s.mu.Lock()
-	s.Position = position
-	s.mu.Unlock()
-	return s.follow(ctx, func(at *table.State) error {
-		err := m.Apply(ctx, target, connectors.MirrorChange{
-			From: version, To: at.Version, Snapshot: true, Columns: at.Columns,
-			Rows: func(emit func(column.Frame, bool) error) error {
-				return s.Table.Everything(at).Read(ctx, table.Selection{Layout: at.Layout}, emit)
-			},
-		})
-		version = at.Version
-		return err
-	}, func(e *table.Entry) error {
-		before, err := s.Table.LayoutAt(ctx, s.Version)
-		if errors.Is(err, table.ErrTooOld) {
-			before, err = s.Table.LayoutAt(ctx, e.Version-1)
-		}
-		layout, failed := s.Table.LayoutAt(ctx, e.Version)
-		if err = cmp.Or(err, failed); err != nil {
-			return err
-		} else if !layout.LooksLike(before) {
-			return table.ErrTooOld // and so a snapshot
-		}
-		err = m.Apply(ctx, target, connectors.MirrorChange{
-			From: version, To: e.Version, Columns: layout.Columns,
-			Rows: func(emit func(column.Frame, bool) error) error {
-				keys := table.Selection{Layout: layout, Need: make([]bool, len(layout.Columns))}
-				return cmp.Or(
-					s.Table.Scan(ctx, e.Change.Removed, keys, func(f column.Frame) error { return emit(f, true) }),
-					s.Table.Scan(ctx, e.Change.Added, table.Selection{Layout: layout}, func(f column.Frame) error { return emit(f, false) }),
-				)
-			},
-		})
-		version = e.Version
-		return err
-	})
 }

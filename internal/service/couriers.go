@@ -114,10 +114,18 @@ func (s *Service) planCourier(snapshot *catalog.Snapshot, key string, t *Table) 
 		c.schedule, order.Rest = export.Schedule, export.Path.Value != ""
 		order.Route = deliver.Export{Export: export, Spool: s.local("spool"), Connect: func() (connectors.Opened, error) {
 			return s.connectors.Destination(name, definitions.Connections, export)
+		}, Target: connectors.MirrorTarget{
+			Into: export.Into.Value, Source: t.ID, Store: snapshot.Store, Owner: follower.ID, Export: name, Live: s.followerLives,
 		}}
 	}
 	order.Follow, c.definition = !c.schedule.Paused && c.schedule.Spec.Value == "", fmt.Sprintf("%s %s %s", order.Folder, text, more)
 	return c, order
+}
+
+// followerLives asks the store, since another process may only just have defined the follower.
+func (s *Service) followerLives(ctx context.Context, id string) (bool, error) {
+	err := s.catalog.Refresh(ctx)
+	return slices.ContainsFunc(slices.Collect(maps.Values(s.catalog.Head().Followers)), func(f catalog.Follower) bool { return f.ID == id }), err
 }
 
 // Courier returns the subscription or export with that name.
