@@ -58,7 +58,7 @@ func newAutomationChangeCommand(action, short string) *cobra.Command {
 // chooseAutomations returns the kind that is named, or else all that the dataset has.
 func (r remote) chooseAutomations(ctx context.Context, dataset string, named []string) (kinds []string, err error) {
 	if len(named) > 0 {
-		if !slices.Contains(automationKinds, named[0]) {
+		if !slices.Contains(automationKinds, named[0]) && !strings.HasPrefix(named[0], "export ") {
 			return nil, fmt.Errorf("unknown kind %q%s", named[0], config.Hint(named[0], automationKinds))
 		}
 		return named, nil

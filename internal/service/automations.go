@@ -55,10 +55,20 @@ func pauseRetention(definition *config.Dataset, paused bool) {
 	}
 }
 
+func (d *Dataset) scheduledExports() []*Courier {
+	return slices.DeleteFunc(d.service.couriers(catalog.KindExport), func(c *Courier) bool { return c.Name != d.name || c.schedule.Spec.Value == "" })
+}
+
 // Automations lists what runs on the dataset on a schedule.
 func (d *Dataset) Automations(ctx context.Context) (wire.Automations, error) {
 	out := wire.Automations{Automations: []wire.Automation{}}
-	for _, a := range d.automations(d.definition()) {
+	all := d.automations(d.definition())
+	for _, c := range d.scheduledExports() {
+		all = append(all, automation{
+			Job: schedule.Job{Folder: c.scheduleFolder(), Schedule: c.schedule}, kind: catalog.FollowerKey(c.kind, c.name), summary: "Exports its rows",
+		})
+	}
+	for _, a := range all {
 		status, err := d.service.scheduler.Status(ctx, a.Folder)
 		if err != nil {
 			return out, err
@@ -88,12 +98,17 @@ func pauseNote(paused bool) string {
 
 // Pause pauses or resumes one of the dataset's automations, by editing its definition.
 func (d *Dataset) Pause(ctx context.Context, kind string, paused bool) error {
+	for _, c := range d.scheduledExports() {
+		if kind == catalog.FollowerKey(c.kind, c.name) {
+			return c.Pause(ctx, paused)
+		}
+	}
 	_, err := d.service.apply(ctx, false, pauseNote(paused)+" its "+kind, func(c *catalog.Snapshot) (config.Definitions, error) {
 		definition := c.Definitions.Datasets[d.name]
 		all := d.automations(definition)
 		at := slices.IndexFunc(all, func(a automation) bool { return a.kind == kind })
 		if at < 0 {
-			return config.Definitions{}, NotFound(fmt.Sprintf("%s has no automation %.40q; it can have refresh and retention", d.name, kind))
+			return config.Definitions{}, NotFound(fmt.Sprintf("%s has no automation %.40q; it can have refresh and retention, and export NAME", d.name, kind))
 		}
 		all[at].pause(&definition, paused)
 		return config.Definitions{Datasets: map[string]config.Dataset{d.name: definition}}, nil
