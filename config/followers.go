@@ -107,7 +107,7 @@ func (r reader) export(e entry) Export {
 	case placeholder.MatchString(glob):
 		unknown := placeholder.FindString(glob)
 		r.in("path").errorf(x.Path.Line, "unknown placeholder %q%s", clip(unknown), Hint(unknown, datePlaceholders))
-	case strings.HasSuffix(x.Path.Value, "/") || strings.ContainsAny(x.Path.Value, "*\x00"):
+	case strings.HasSuffix(x.Path.Value, "/") || path.Base(x.Path.Value) == "." || strings.ContainsAny(x.Path.Value, "*\x00"):
 		r.in("path").errorf(x.Path.Line, "%q must name one file", clip(x.Path.Value))
 	case x.FileFormat() == "":
 		r.in("path").errorf(x.Path.Line, `end it in .csv, .parquet, .ndjson or .xlsx, or give a "format"`)

@@ -123,7 +123,7 @@ func (r Registry) Destination(name string, connections map[string]config.Connect
 	case err != nil:
 		return o, err
 	case !writes && !mirrors:
-		return refuse("a %s connection takes no exports; use s3, sftp or postgres", o.Type)
+		return refuse("a %s connection takes no exports; use s3, sftp, files or postgres", o.Type)
 	case writes && export.Path.Value == "":
 		return refuse(`a %s connection takes files, so give "path" and not "into"`, o.Type)
 	case mirrors && export.Into.Value == "":

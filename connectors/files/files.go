@@ -1,4 +1,4 @@
-// Package files reads a local folder.
+// Package files reads and writes a local folder.
 package files
 
 import (

@@ -1,4 +1,4 @@
-// Package s3 reads files from a bucket of S3, or of a server that speaks its protocol.
+// Package s3 reads and writes files in a bucket of S3, or of a server that speaks its protocol.
 package s3
 
 import (

@@ -1,4 +1,4 @@
-// Package sftp reads files from an SFTP server.
+// Package sftp reads and writes files on an SFTP server.
 package sftp
 
 import (
