@@ -1,0 +1,4 @@
+package sftp
+
+// WriteTo writes a file through a client of the library.
+var WriteTo = write
