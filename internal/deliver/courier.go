@@ -37,8 +37,21 @@ type Order struct {
 	// Follow says that it delivers each change without being asked, with a rest between two deliveries
 	// if Rest is set.
 	Follow, Rest bool
+	// Columns says that a change to the columns alone is delivered too.
+	Columns bool
+	// One that follows also delivers when nothing is new: at its start with Recheck, and at each tick of Patrol.
+	Recheck bool
+	Patrol  time.Duration
 	// Failed is told when delivery begins to fail, and of nil when it works again.
 	Failed func(error)
+}
+
+// latest returns the last version that is to be delivered.
+func (o *Order) latest(head *table.State) int64 {
+	if o.Columns {
+		return max(head.Changed, head.LaidOut)
+	}
+	return head.Changed
 }
 
 // Courier serves one subscription or export. Any number of processes may have one for it: one at a
@@ -107,6 +120,7 @@ func (c *Courier) Run(ctx context.Context) error {
 func (c *Courier) serve(ctx context.Context) {
 	var pause <-chan time.Time // while it is set, changes wait
 	var waiting []chan error
+	recheck, patrol := c.Recheck, time.Tick(c.Patrol)
 	for failures := 0; ctx.Err() == nil; {
 		select {
 		case result := <-c.asked: // on a busy table, the wait below may never come
@@ -114,12 +128,14 @@ func (c *Courier) serve(ctx context.Context) {
 		default:
 		}
 		head, changed := c.Table.Watch()
-		if due := pause == nil && (waiting != nil || c.Follow && head.Changed > c.delivered); !due {
+		if due := pause == nil && (waiting != nil || c.Follow && (recheck || c.latest(head) > c.delivered)); !due {
 			select {
 			case <-ctx.Done():
 			case <-changed:
 			case <-c.wake:
 				c.delivered = -1
+			case <-patrol:
+				recheck = true
 			case <-pause:
 				pause = nil
 			case result := <-c.asked:
@@ -128,7 +144,8 @@ func (c *Courier) serve(ctx context.Context) {
 			continue
 		}
 		began := time.Now()
-		err := c.shift(ctx, waiting != nil)
+		err := c.shift(ctx, waiting != nil || recheck)
+		recheck = recheck && err != nil
 		switch {
 		case errors.Is(err, errClaimed):
 			pause = time.After(lookEvery)
@@ -232,16 +249,17 @@ func (c *Courier) Rewind(ctx context.Context, to Position) error {
 func (c *Courier) Status(ctx context.Context) (wire.Delivery, error) {
 	r, _, err := c.load(ctx)
 	head := c.Table.Head()
-	status := wire.Delivery{Table: c.Name, Status: "ready", Error: r.Error, TableVersion: head.Changed}
+	latest := c.latest(head)
+	status := wire.Delivery{Table: c.Name, Status: "ready", Error: r.Error, TableVersion: latest}
 	if !r.Delivered.IsZero() {
 		status.LastDelivery = &r.Delivered
 	}
 	if !r.Snapshot {
-		status.Version = min(r.Version, head.Changed)
+		status.Version = min(r.Version, latest)
 	}
-	if status.Lag = head.Changed - status.Version; r.behind(head) {
+	if status.Lag = latest - status.Version; c.behind(r.Position, head) {
 		status.Status = "running"
-		for e, err := range c.Table.Walk(ctx, max(status.Version, c.Table.Floor()), head.Changed) {
+		for e, err := range c.Table.Walk(ctx, max(status.Version, c.Table.Floor()), latest) {
 			if err == nil && !e.Change.Empty() {
 				status.LagSeconds = time.Since(e.Time).Seconds()
 				break

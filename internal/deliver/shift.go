@@ -34,8 +34,8 @@ type Position struct {
 	Round int `json:"round,omitempty"`
 }
 
-func (p Position) behind(head *table.State) bool {
-	return p.Snapshot && len(head.Columns) > 0 || !p.Snapshot && p.Version < head.Changed
+func (o *Order) behind(p Position, head *table.State) bool {
+	return p.Snapshot && len(head.Columns) > 0 || !p.Snapshot && p.Version < o.latest(head)
 }
 
 // record is all that processes know of each other's work for a destination. Its JSON is part of the store's format.
@@ -90,12 +90,12 @@ func (c *Courier) claim(ctx context.Context, again bool) (*Shift, error) {
 	head := c.Table.Head()
 	r, err := c.update(ctx, func(r *record) error {
 		switch {
-		case !again && !r.behind(head):
+		case !again && !c.behind(r.Position, head):
 			return errIdle
 		case r.Owner == c.Process && time.Until(r.Until) > claimTime/2:
 			return errGood
 		case r.Owner != c.Process && r.Owner != "" && time.Until(r.Until) > 0 && time.Until(r.Until) < 2*claimTime:
-			if !c.Rest && !r.behind(head) {
+			if !c.Rest && !c.behind(r.Position, head) {
 				return errIdle // on a busy table, the other process never gives the claim up
 			}
 			return errClaimed
@@ -104,7 +104,7 @@ func (c *Courier) claim(ctx context.Context, again bool) (*Shift, error) {
 		return nil
 	})
 	if errors.Is(err, errIdle) {
-		c.delivered = head.Changed
+		c.delivered = c.latest(head)
 		return nil, nil
 	} else if err != nil && !errors.Is(err, errGood) {
 		return nil, err
@@ -181,7 +181,7 @@ func (s *Shift) renew(ctx context.Context, cancel context.CancelCauseFunc) (end 
 // follow delivers each version after the position through change, up to the head. Where there is no
 // position, or the changes after it are gone, it delivers a snapshot first.
 func (s *Shift) follow(ctx context.Context, snapshot func(*table.State) error, change func(*table.Entry) error) error {
-	for head := s.Table.Head(); s.behind(head); {
+	for head := s.Table.Head(); s.behind(s.Position, head); {
 		var err error
 		if s.Snapshot {
 			err = s.sendSnapshot(ctx, snapshot)
@@ -220,7 +220,7 @@ func (s *Shift) sendSnapshot(ctx context.Context, send func(*table.State) error)
 	return s.Reach(ctx, Position{Version: at.Version, Round: s.Round})
 }
 
-// sendChange delivers the next version that changes rows.
+// sendChange delivers the next version that changes rows or, if the order asks, columns.
 func (s *Shift) sendChange(ctx context.Context, head *table.State, send func(*table.Entry) error) error {
 	from, release, err := s.Table.Feed(ctx, s.Version)
 	defer release()
@@ -231,7 +231,7 @@ func (s *Shift) sendChange(ctx context.Context, head *table.State, send func(*ta
 		if err != nil {
 			return err
 		}
-		if !e.Change.Empty() {
+		if !e.Change.Empty() || s.Columns && e.Layout != nil {
 			if err := send(e); err != nil {
 				return err
 			}

@@ -1,12 +1,15 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"sluice/config"
 	"sluice/connectors"
@@ -25,7 +28,11 @@ type Courier struct {
 	schedule   config.Schedule
 	// definition is all that it was started from.
 	definition string
+	connection string // an export's
 }
+
+// mirrorPatrol is how long the mirror of a quiet table may stay dropped or truncated.
+const mirrorPatrol = time.Minute
 
 // validateCouriers checks the subscriptions and exports that change, or whose connection does.
 func (s *Service) validateCouriers(ctx context.Context, p *catalog.Proposal) ([]string, error) {
@@ -38,8 +45,15 @@ func (s *Service) validateCouriers(ctx context.Context, p *catalog.Proposal) ([]
 			problems = append(problems, faults...)
 		}
 	}
+	writers := map[[2]string]string{}
 	for _, name := range slices.Sorted(maps.Keys(definitions.Exports)) {
 		export := definitions.Exports[name]
+		file := [2]string{export.Connection.Value, path.Clean(export.Path.Value)}
+		if other, taken := writers[file]; taken && export.Path.Value != "" {
+			line := cmp.Or(export.Path.Line, definitions.Exports[other].Path.Line)
+			problems = append(problems, config.Errorf(line, "the exports %q and %q would write over each other; give one another path", other, name))
+		}
+		writers[file] = name
 		if p.Changed(catalog.KindExport, name) || p.Changed(catalog.KindConnection, export.Connection.Value) {
 			_, err := s.connectors.Destination(name, definitions.Connections, export)
 			faults, _ := errors.AsType[config.Errors](err)
@@ -75,6 +89,7 @@ func (s *Service) configureCouriers(old, next *running) (jobs []schedule.Job) {
 		} else {
 			if was != nil {
 				was.Stop()
+				order.Recheck = order.Recheck || was.connection != c.connection // it may lead somewhere else now
 			}
 			c.Courier = deliver.Start(s.ctx, order)
 		}
@@ -112,6 +127,9 @@ func (s *Service) planCourier(snapshot *catalog.Snapshot, key string, t *Table) 
 		text, _ = export.MarshalJSON()
 		more, _ = definitions.Connections[export.Connection.Value].MarshalJSON()
 		c.schedule, order.Rest = export.Schedule, export.Path.Value != ""
+		if order.Columns, c.connection = true, string(more); export.Into.Value != "" {
+			order.Recheck, order.Patrol = true, mirrorPatrol
+		}
 		order.Route = deliver.Export{Export: export, Spool: s.local("spool"), Connect: func() (connectors.Opened, error) {
 			return s.connectors.Destination(name, definitions.Connections, export)
 		}, Target: connectors.MirrorTarget{
