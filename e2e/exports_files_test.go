@@ -148,6 +148,11 @@ func TestExportControls(t *testing.T) {
 	await("id\n1\n2\n")
 	s.patchColumns("d", `{"add":[{"name":"blank"}]}`)
 	await("id,blank\n1,\n2,\n")
+	s.apply("connections: {c: {type: files, path: moved}}")
+	eventually(t, func() string {
+		return unless(read("moved/d.csv") == read("d.csv"), "no file where the connection now leads")
+	})
+	s.apply("connections: {c: {type: files}}")
 
 	zone, err := time.LoadLocation("Pacific/Kiritimati")
 	check(t, err)
@@ -206,5 +211,6 @@ connections:
 	} {
 		s.wantApplyRefused("exports: {x: {table: d, connection: "+settings+"}}", why)
 	}
+	s.wantApplyRefused("exports: {x: {table: d, connection: bucket, path: a.csv}, y: {table: d, connection: bucket, path: ./a.csv}}", "over each other")
 	equal(t, "status of the export", s.do(http.MethodGet, "/v1/exports/x", "").Status, http.StatusNotFound)
 }
