@@ -15,6 +15,7 @@ import (
 	"sluice/internal/catalog"
 	"sluice/internal/dataset"
 	"sluice/internal/deliver"
+	"sluice/internal/delta"
 	"sluice/internal/schedule"
 	"sluice/internal/table"
 	"sluice/internal/wire"
@@ -37,6 +38,7 @@ type Table struct {
 	Name      string
 	Dataset   *Dataset // nil for a view
 	announcer *deliver.Announcer
+	delta     *delta.Follower
 }
 
 func (t *Table) stop() {
@@ -46,6 +48,7 @@ func (t *Table) stop() {
 		t.Dataset.Stop()
 	}
 	t.announcer.Stop()
+	t.delta.Stop()
 }
 
 // Apply checks a document and, unless it is a dry run, stores it and starts what it defines.
@@ -184,6 +187,7 @@ func (s *Service) configure(ctx context.Context) error {
 		if t == nil {
 			log := s.log.With(zap.String("table", name))
 			t = &Table{Table: opened[id], Name: name, announcer: deliver.Announce(s.ctx, name, opened[id], s.bus, log)}
+			t.delta = delta.Follow(s.ctx, name, t.Table, table.Keep{Grace: s.settings.Grace, Changes: s.settings.KeepChanges}, log)
 			if started = append(started, t); isDataset {
 				t.Dataset = s.startDataset(name, t.Table, definition, log)
 			}
@@ -212,6 +216,7 @@ func (s *Service) configure(ctx context.Context) error {
 	}
 	for _, t := range started {
 		t.announcer.Wake() // for commits made before the table could be found by its id
+		t.delta.Wake()
 		if t.Dataset != nil {
 			t.Dataset.pullAtOnce()
 		}

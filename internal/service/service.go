@@ -201,13 +201,16 @@ func (s *Service) release() {
 }
 
 // Wait returns once all that was accepted before the call has landed, every view has caught up or
-// stopped, and their events are published.
+// stopped, and their events and Delta logs are written.
 func (s *Service) Wait(ctx context.Context) error {
 	if err := s.catchUp(ctx); err != nil {
 		return err
 	}
 	for _, t := range s.Tables() {
 		if err := t.announcer.Sync(ctx); err != nil && !s.Deleted(t) {
+			return err
+		}
+		if err := t.delta.Await(ctx); err != nil && !s.Deleted(t) {
 			return err
 		}
 	}
@@ -244,6 +247,7 @@ func (s *Service) Commits() <-chan struct{} { return *s.commits.Load() }
 func (s *Service) committed(id string) {
 	if t := s.running.Load().byID[id]; t != nil {
 		t.announcer.Wake()
+		t.delta.Wake()
 	}
 	close(*s.commits.Swap(new(make(chan struct{}))))
 }

@@ -24,7 +24,7 @@ func (s *Service) needs(r *running) map[string]table.Needs {
 		needs := table.Needs{From: func(ctx context.Context) (int64, error) {
 			version, _, err := s.engine.Needed(ctx, id)
 			if t != nil {
-				version = min(version, t.announcer.Position())
+				version = min(version, t.announcer.Position(), t.delta.Position())
 			}
 			return version, err
 		}}
