@@ -40,7 +40,7 @@ func readStats(ctx context.Context, t *table.Table, f *table.File, columns colum
 		return s, err
 	}
 	defer object.Close()
-	footer, err := parquet.Open(object, object.Size())
+	footer, err := parquet.ReadFooter(object, object.Size())
 	if err != nil {
 		return s, err
 	}
@@ -57,7 +57,7 @@ func indexed(columns column.Schema) column.Schema { return columns[:min(len(colu
 
 // statsOf bounds every column that can be, or none: deltalake takes a missing bound beside others for
 // a null one, and skips the file.
-func statsOf(footer *parquet.File, rows int64, columns column.Schema) stats {
+func statsOf(footer *parquet.Footer, rows int64, columns column.Schema) stats {
 	s, bounded := stats{rows, map[string]json.RawMessage{}, map[string]json.RawMessage{}, map[string]int64{}}, true
 	for _, c := range indexed(columns) {
 		summary := parquet.Summary{Nulls: rows}

@@ -27,35 +27,49 @@ type File struct {
 func Open(source io.ReaderAt, size int64) (f *File, err error) {
 	defer recoverDamage(&err)
 	f = &File{source: source, size: size}
-	tail, err := f.read(size-8, 8)
-	if err != nil {
+	var meta format.FileMetaData
+	if err := f.readFooter(&meta); err != nil {
 		return nil, err
+	}
+	if f.Schema, err = schemaOf(meta.Schema); err != nil {
+		return nil, err
+	}
+	f.groups = meta.RowGroups
+	return f, nil
+}
+
+func (f *File) readFooter(meta any) error {
+	tail, err := f.read(f.size-8, 8)
+	if err != nil {
+		return err
 	}
 	if string(tail[4:]) != magic {
-		return nil, errors.New("the file is damaged: it does not end as Parquet does")
+		return errors.New("the file is damaged: it does not end as Parquet does")
 	}
 	length := int64(binary.LittleEndian.Uint32(tail))
-	footer, err := f.read(size-12-length, 4+length)
+	footer, err := f.read(f.size-12-length, 4+length)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	sum, footer := binary.LittleEndian.Uint32(footer), footer[4:]
 	if sum != crc32.ChecksumIEEE(footer) {
-		return nil, errors.New("the file is damaged: its footer fails its checksum")
+		return errors.New("the file is damaged: its footer fails its checksum")
 	}
-	var meta format.FileMetaData
-	if err := thrift.Unmarshal(protocol, footer, &meta); err != nil {
-		return nil, fmt.Errorf("the file is damaged: %w", err)
+	if err := thrift.Unmarshal(protocol, footer, meta); err != nil {
+		return fmt.Errorf("the file is damaged: %w", err)
 	}
-	for _, e := range meta.Schema[1:] {
+	return nil
+}
+
+func schemaOf(elements []format.SchemaElement) (schema column.Schema, _ error) {
+	for _, e := range elements[1:] {
 		t, err := typeOf(e)
 		if err != nil {
 			return nil, err
 		}
-		f.Schema = append(f.Schema, column.Field{Name: e.Name, Type: t})
+		schema = append(schema, column.Field{Name: e.Name, Type: t})
 	}
-	f.groups = meta.RowGroups
-	return f, nil
+	return schema, nil
 }
 
 // Groups returns how many row groups there are.

@@ -2,7 +2,10 @@ package parquet
 
 import (
 	"encoding/binary"
+	"io"
 	"math"
+
+	"github.com/parquet-go/parquet-go/format"
 
 	"sluice/internal/column"
 )
@@ -14,8 +17,42 @@ type Summary struct {
 	Bounds *column.Vector
 }
 
-// Summarize reads nothing but the footer that Open has read.
-func (f *File) Summarize(position int) (s Summary) {
+// Footer is a file's statistics. For a wide file it takes a fraction of the memory that Open does.
+type Footer struct {
+	Schema column.Schema
+	groups []groupStatistics
+}
+
+// groupStatistics is a few fields of format.RowGroup, under the same numbers.
+type groupStatistics struct {
+	Columns []struct {
+		MetaData struct {
+			NumValues  int64 `thrift:"5,required"`
+			Statistics struct {
+				NullCount int64  `thrift:"3,optional"`
+				MaxValue  []byte `thrift:"5,optional"`
+				MinValue  []byte `thrift:"6,optional"`
+			} `thrift:"12,optional"`
+		} `thrift:"3,optional"`
+	} `thrift:"1,required"`
+}
+
+// ReadFooter makes two reads, both at the file's end.
+func ReadFooter(source io.ReaderAt, size int64) (_ *Footer, err error) {
+	defer recoverDamage(&err)
+	var meta struct {
+		Schema []format.SchemaElement `thrift:"2,required"`
+		Groups []groupStatistics      `thrift:"4,required"`
+	}
+	if err := (&File{source: source, size: size}).readFooter(&meta); err != nil {
+		return nil, err
+	}
+	schema, err := schemaOf(meta.Schema)
+	return &Footer{schema, meta.Groups}, err
+}
+
+// Summarize puts together a column's row groups.
+func (f *Footer) Summarize(position int) (s Summary) {
 	t := f.Schema[position].Type
 	ends, known := column.New(t), true
 	for _, g := range f.groups {
