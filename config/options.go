@@ -52,6 +52,14 @@ func (r reader) plain(n *yaml.Node) *yaml.Node {
 // Has reports whether a setting is given.
 func (o Options) Has(key string) bool { return settings{entries: o.entries}.get(key) != nil }
 
+// Text returns an option that is a single value as it was written, or "".
+func (o Options) Text(key string) string {
+	if n := (settings{entries: o.entries}).get(key); n != nil {
+		return n.Value
+	}
+	return ""
+}
+
 // members returns the options as the members of a JSON object, each after a comma.
 func (o Options) members() (out []byte) {
 	for _, e := range slices.SortedFunc(slices.Values(o.entries), func(a, b entry) int { return strings.Compare(a.key.Value, b.key.Value) }) {

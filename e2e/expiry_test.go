@@ -53,6 +53,7 @@ func TestOldChangesAreGoneUnlessThereWereNone(t *testing.T) {
 	events := s.open("/v1/tables/d/events", "Last-Event-ID", "d:16")
 	defer events.Body.Close()
 	equal(t, "status of the events", events.StatusCode, http.StatusOK)
+	equal(t, "the version that they follow", events.Header.Get("Sluice-Version"), "17")
 	s.uploadEach("d", 17, 17)
 	equal(t, "the next change", encode(t, s.feed("/v1/tables/d/changes?from=16")), `[{"Version":18,"Op":"add","Row":{"id":17}}]`)
 	lines := bufio.NewScanner(events.Body)

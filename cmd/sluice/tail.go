@@ -82,7 +82,7 @@ func (r remote) printChanges(table string, feed io.Reader) error {
 			Op      string          `json:"op"`
 			Row     json.RawMessage `json:"row"`
 		}{Table: table}
-		if err := changes.Decode(&change); err == io.EOF { //nolint:errorlint // one that only wraps it is a broken answer
+		if err := changes.Decode(&change); err == io.EOF { // one that only wraps it is a broken answer
 			return nil
 		} else if err != nil {
 			return err

@@ -39,6 +39,7 @@ func (a *API) events(w http.ResponseWriter, r *http.Request) (err error) {
 		if resumed, err = s.resume(r); err != nil {
 			return err
 		}
+		w.Header().Set("Sluice-Version", strconv.FormatInt(s.sent[s.only.ID], 10))
 	}
 	ctx, done := a.untilClosing(r)
 	defer done()

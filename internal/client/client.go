@@ -73,6 +73,10 @@ func setBody(req *http.Request, body io.Reader, size int64) {
 
 // stream sends req and passes the body of a 2xx answer to read.
 func (c *Client) stream(req *http.Request, read func(io.Reader) error) error {
+	return c.exchange(req, func(resp *http.Response) error { return read(resp.Body) })
+}
+
+func (c *Client) exchange(req *http.Request, read func(*http.Response) error) error {
 	resp, err := c.http.Do(req)
 	if err != nil {
 		return c.explain(req.Context(), err)
@@ -81,7 +85,7 @@ func (c *Client) stream(req *http.Request, read func(io.Reader) error) error {
 	if resp.StatusCode/100 != 2 {
 		return c.problem(resp)
 	}
-	return read(resp.Body)
+	return read(resp)
 }
 
 // copy sends req and streams its answer, which is some things, to w.

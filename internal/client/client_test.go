@@ -111,6 +111,19 @@ func TestFollowResumesAfterTheLastWholeEvent(t *testing.T) {
 	}
 }
 
+func TestFollowResumesBeforeItsFirstEvent(t *testing.T) {
+	c, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if id := r.Header.Get("Last-Event-ID"); id != "" {
+			reply(w, http.StatusNotFound, `{"detail":"`+id+`"}`)
+			return
+		}
+		w.Header().Set("Sluice-Version", "7")
+	})
+	if err := c.Follow(t.Context(), Tail{Table: "t"}); fmt.Sprint(err) != "t:7:batch" {
+		t.Errorf("resumed after %v", err)
+	}
+}
+
 func TestFollowEndsIfItNeverConnected(t *testing.T) {
 	c, _ := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		reply(w, http.StatusServiceUnavailable, `{"detail":"starting"}`)

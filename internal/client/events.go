@@ -79,12 +79,15 @@ func (f *follower) connect(ctx context.Context, c *Client) (connected bool, err 
 		}
 	}
 	req.Header.Set("Accept", "text/event-stream")
-	err = c.stream(req, func(body io.Reader) error {
+	err = c.exchange(req, func(resp *http.Response) error {
 		connected = true
+		if version := resp.Header.Get("Sluice-Version"); f.lastID == "" && version != "" {
+			f.lastID = f.Table + ":" + version + ":batch" // in case it is cut off before the first event
+		}
 		if f.OnConnect != nil {
 			f.OnConnect()
 		}
-		return f.read(body)
+		return f.read(resp.Body)
 	})
 	return connected, err
 }

@@ -35,12 +35,16 @@ type Courier struct {
 const mirrorPatrol = time.Minute
 
 // validateCouriers checks the subscriptions and exports that change, or whose connection does.
-func (s *Service) validateCouriers(ctx context.Context, p *catalog.Proposal) ([]string, error) {
+func (s *Service) validateCouriers(ctx context.Context, p *catalog.Proposal) (warnings []string, _ error) {
 	var problems config.Errors
 	definitions := p.After.Definitions
 	for _, name := range slices.Sorted(maps.Keys(definitions.Subscriptions)) {
 		if p.Changed(catalog.KindSubscription, name) {
-			_, err := deliver.NewReceiver(name, definitions.Subscriptions[name])
+			now := definitions.Subscriptions[name]
+			if was, ok := p.Before.Definitions.Subscriptions[name]; ok && was.Table.Value == now.Table.Value && was.Options.Text("url") != now.Options.Text("url") && !now.StartNow {
+				warnings = append(warnings, fmt.Sprintf("subscription %q: its url was changed, and it keeps its place; if the receiver is a new one, run `sluice subscriptions replay %s`", name, name))
+			}
+			_, err := deliver.NewReceiver(name, now)
 			faults, _ := errors.AsType[config.Errors](err)
 			problems = append(problems, faults...)
 		}
@@ -76,7 +80,7 @@ func (s *Service) validateCouriers(ctx context.Context, p *catalog.Proposal) ([]
 			p.After.Followers[key] = catalog.Follower{ID: f.ID, Since: head.Version}
 		}
 	}
-	return nil, nil
+	return warnings, nil
 }
 
 // configureCouriers starts those that are new or edited, and returns the jobs of those with a schedule.
