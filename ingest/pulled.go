@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 
@@ -83,6 +84,17 @@ func (s *Sink) replay() error {
 // later one overturned.
 func (d *Dataset) StageRows(ctx context.Context, replace bool, read func(*Sink) error) (*dataset.Staged, error) {
 	return stageRows(ctx, d.Table, d.rules(d.definition.Load(), replace), d.spool, read)
+}
+
+// Headings returns a column's name, and then the other names, folded, under which a source feeds it.
+func (d *Dataset) Headings(name string) []string {
+	r, headings := d.rules(d.definition.Load(), false), []string{name}
+	for _, heading := range slices.Sorted(maps.Keys(r.targets)) {
+		if heading != column.Fold(name) && column.Fold(r.targets[heading]) == column.Fold(r.target(name)) {
+			headings = append(headings, heading)
+		}
+	}
+	return headings
 }
 
 func stageRows(ctx context.Context, t *table.Table, r *rules, folder string, read func(*Sink) error) (*dataset.Staged, error) {

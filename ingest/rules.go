@@ -137,6 +137,9 @@ func (r *rules) judge(columns []string, reading *table.Remembered) error {
 	}
 	switch was := r.remembered; {
 	case r.OnNewColumns == config.Hold && len(added) > 0 && len(r.stored) > len(r.info):
+		if reading == nil {
+			return hold(suggest(added, lacking), "it has columns that the dataset lacks: %s; declare, alias or ignore them under columns", listed(added))
+		}
 		return hold(suggest(added, lacking), "it has columns that the dataset lacks: %s", listed(added))
 	case reading == nil:
 	case r.RequireAllColumns && len(missing) > 0:

@@ -33,6 +33,18 @@ var fileCases = map[string]func(c *fileTrial){
 		}
 		c.idle()
 	},
+	"a newer copy takes the place of a held one": func(c *fileTrial) {
+		c.put("a.csv", "1a")
+		c.define("a.csv", "", "on_new_columns: hold")
+		c.pull("1a")
+		c.Put("a.csv", []byte("id,note,stray\n2,b,x\n"), time.Now().Add(-time.Hour))
+		held := c.pull("1a")
+		c.put("a.csv", "3c")
+		c.pull("3c")
+		if _, err := c.ChangeBatches(c.T.Context(), "d", "delete", []int64{held[0].ID}); err == nil {
+			c.T.Error("the held copy is still there")
+		}
+	},
 	"an edited path": func(c *fileTrial) {
 		c.put("a.csv", "1a")
 		c.put("b.csv", "2b")

@@ -209,6 +209,18 @@ var rowCases = map[string]func(c trial){
 		c.want("1d 5000a 5001b 5002c")
 		c.idle()
 	},
+	"a primary key that is set, renamed or an alias": func(c trial) {
+		c.define("day", "", 0)
+		c.Put(row(1, "a"), row(2, "a"))
+		c.pull("1a 2a")
+		for i, others := range []string{"primary_key: [CODE]", "primary_key: [ref], columns: [{name: ref, aliases: [code]}]", ""} {
+			c.define("day", others, 0)
+			c.Put(row(1, strconv.Itoa(i)))
+			c.idle()
+		}
+		c.Put(row(3, "a"))
+		c.pull("1a 2a 3a")
+	},
 	"replace": func(c trial) {
 		c.define("", "", 0)
 		c.Put(row(1, "a"))

@@ -42,6 +42,22 @@ func TestCancellingStopsTheQuery(t *testing.T) {
 	})
 }
 
+func TestEditedSourceIsPulledAtOnce(t *testing.T) {
+	t.Parallel()
+	db := testenv.Postgres(t)
+	s := startSluice(t, "postgres", db)
+	s.source("d", "select 1 as id from pg_sleep(600)", "")
+	ended := make(chan error, 1)
+	go func() {
+		_, err := s.Refresh(t.Context(), "d", false)
+		ended <- err
+	}()
+	eventually(t, db, "SELECT count(*) = 1 "+others+" AND wait_event = 'PgSleep'")
+	s.source("d", "select 2 as id", "")
+	check(t, <-ended)
+	equal(t, "ids", s.values("d", "id"), "2")
+}
+
 // relay passes on the first bytes of each of the database's answers, and then hangs up or goes silent.
 func relay(t *testing.T, db testenv.PostgresDatabase, bytes int64, hangUp bool) (url string) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"slices"
 	"strconv"
 
 	"sluice/config"
@@ -104,19 +103,19 @@ func (r *parquetRows) readFile(ctx context.Context, f connectors.File, request c
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			return request.Emit(connectors.Rows{Names: names, Frame: frame, Identity: identityIn(r.source, names)})
+			return request.Emit(connectors.Rows{Names: names, Frame: frame, Identity: identityIn(r.source)})
 		})
 	}
 	return c.explain(err)
 }
 
-// identityIn tells rows apart by all their values where nothing else does. A pattern's unchanged files
+// identityIn has a pattern's rows told apart by all their values, if they have no id. Its unchanged files
 // are not read, so a new row would otherwise pass for an update of one of theirs with the same key.
-func identityIn(source config.Source, names []string) []string {
-	if !source.IsPattern() || find(names, "id") >= 0 {
+func identityIn(source config.Source) []string {
+	if !source.IsPattern() {
 		return nil
 	}
-	return slices.Sorted(slices.Values(names))
+	return []string{"id"}
 }
 
 func wantParquet(file io.ReaderAt) error {

@@ -1,14 +1,12 @@
 package refresh
 
 import (
-	"encoding/binary"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"github.com/zeebo/xxh3"
 
 	"sluice/config"
 	"sluice/connectors"
@@ -31,14 +29,11 @@ type keyed struct {
 type keying struct {
 	name     string
 	kind     column.Kind // see table.Watermark
-	identity []string    // as the dataset gives it
+	identity []string    // see identify
 }
 
 func (k *keying) of(rows connectors.Rows) (keyed, error) {
 	out := keyed{Rows: rows, key: rows.Keys, identity: k.identity}
-	if out.identity == nil {
-		out.identity = rows.Identity
-	}
 	switch at := find(rows.Names, k.name); {
 	case out.key != nil:
 	case rows.Names == nil:
@@ -75,9 +70,26 @@ func field(document []byte, name string) gjson.Result {
 	}
 	value := gjson.GetBytes(document, strings.Join(parts, "."))
 	if !value.Exists() && len(parts) > 1 {
-		return gjson.GetBytes(document, gjson.Escape(name))
+		value = gjson.GetBytes(document, gjson.Escape(name))
+	}
+	if !value.Exists() {
+		return foldedField(gjson.ParseBytes(document), column.Fold(name))
 	}
 	return value
+}
+
+// foldedField ignores case, as the names of columns do.
+func foldedField(object gjson.Result, name string) (found gjson.Result) {
+	object.ForEach(func(key, value gjson.Result) bool {
+		folded := column.Fold(key.Str)
+		if folded == name {
+			found = value
+		} else if rest, ok := strings.CutPrefix(name, folded+"."); ok && value.IsObject() {
+			found = foldedField(value, rest)
+		}
+		return !found.Exists()
+	})
+	return found
 }
 
 // fields takes "99" for a number too: as text it would come after "100".
@@ -177,57 +189,4 @@ func (k keyed) size() int {
 		size += len(document)
 	}
 	return size
-}
-
-// hasher returns a function that gives a row's hashes. They go by the text of values, so that a
-// wider type changes nothing.
-func (k keyed) hasher() func(row int) seenRow {
-	identity := k.identifiers()
-	var text []byte
-	add := func(v *column.Vector, row int) {
-		if !v.IsNull(row) {
-			start := len(text)
-			text = v.AppendText(text, row)
-			text = binary.AppendUvarint(text, uint64(len(text)-start))
-		}
-		text = append(text, 0)
-	}
-	return func(row int) seenRow {
-		s := seenRow{at: k.at[row]}
-		if text = text[:0]; k.key.Type.IsTime() && !k.key.IsNull(row) {
-			text = binary.LittleEndian.AppendUint64(text, math.Float64bits(s.at))
-		} else {
-			add(k.key, row)
-		}
-		if k.Names == nil {
-			for _, name := range identity {
-				text = append(append(text, field(k.Documents[row], name).Raw...), 0)
-			}
-			s.group, s.row = xxh3.Hash(text), xxh3.Hash(k.Documents[row])
-			return s
-		}
-		for _, name := range identity {
-			add(k.Columns[find(k.Names, name)], row)
-		}
-		s.group, text = xxh3.Hash(text), text[:0]
-		for _, v := range k.Columns {
-			add(v, row)
-		}
-		s.row = xxh3.Hash(text)
-		return s
-	}
-}
-
-// identifiers returns the columns that tell rows with the same key apart, as far as anything does.
-func (k keyed) identifiers() []string {
-	if k.Names == nil && k.identity == nil {
-		return []string{"id", "_id"}
-	}
-	if k.identity != nil && (k.Names == nil || !slices.ContainsFunc(k.identity, func(name string) bool { return find(k.Names, name) < 0 })) {
-		return k.identity
-	}
-	if find(k.Names, "id") >= 0 {
-		return []string{"id"}
-	}
-	return nil
 }

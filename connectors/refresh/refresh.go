@@ -4,6 +4,7 @@ package refresh
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -35,20 +36,38 @@ type pull struct {
 	source     config.Source
 	full       bool
 	started    time.Time
+	edited     context.Context
+	interrupt  context.CancelFunc
 	rows       atomic.Int64
 	file       atomic.Pointer[string]
 }
 
-// Pull lands what is new in the source, and returns its batches. With full, it reads everything,
-// which takes the place of what the source brought before.
-func (p *Puller) Pull(ctx context.Context, client connectors.Opened, definition config.Dataset, full bool) ([]*table.Batch, error) {
+// Turn waits for any other pull to end. The next one waits until done is called.
+func (p *Puller) Turn(ctx context.Context) (done func(), _ error) {
 	select {
 	case p.turn <- struct{}{}:
-		defer func() { <-p.turn }()
+		return func() { <-p.turn }, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+}
+
+// ErrEdited ends a pull that was interrupted. Nothing of it has landed.
+var ErrEdited = errors.New("the source was edited during the pull")
+
+// Interrupt stops the reading of rows under a definition that no longer holds.
+func (p *Puller) Interrupt() {
+	if own := p.running.Load(); own != nil {
+		own.interrupt()
+	}
+}
+
+// Pull lands what is new in the source, and returns its batches. With full, it reads everything,
+// which takes the place of what the source brought before. The caller has the turn.
+func (p *Puller) Pull(ctx context.Context, client connectors.Opened, definition config.Dataset, full bool) ([]*table.Batch, error) {
 	own := &pull{Puller: p, client: client, definition: definition, source: *definition.Source, full: full, started: time.Now()}
+	own.edited, own.interrupt = context.WithCancel(context.WithoutCancel(ctx))
+	defer own.interrupt()
 	p.running.Store(own)
 	defer p.running.Store(nil)
 	defer p.dataset.HoldFrom(table.NoVersion)()

@@ -71,20 +71,25 @@ func (p *pull) begin(ctx context.Context) (c course, seen []byte, err error) {
 func (r *reading) read(ctx context.Context, reader connectors.RowReader, seen []byte) (err error) {
 	r.rows.Store(0)
 	request := connectors.Request{Key: r.key, Cursor: r.cursor, Emit: r.take, Count: r.count}
-	var identity []string
+	var primary [][]string
 	for _, name := range r.definition.PrimaryKey {
-		identity = append(identity, name.Value)
+		primary = append(primary, r.dataset.Headings(name.Value))
 	}
 	if r.since.Key != "" {
-		r.sieve = newSieve(r.since, identity, decodeSeen(seen), r.definition.Update == config.UpdateMerge, r.since.Key == r.key)
+		r.sieve = newSieve(r.course, decodeSeen(seen), r.definition.Update == config.UpdateMerge)
 	}
 	if r.since.Key == r.key && r.key != "" {
 		request.From = boundOf(r.since)
-		r.window = newWindow(r.since, identity, r.source.Lookback, r.started)
+		r.window = newWindow(r.since, primary, r.source.Lookback, r.started)
 	} else if r.key != "" {
-		r.window = newWindow(table.Watermark{Key: r.key}, identity, r.source.Lookback, r.started)
+		r.window = newWindow(table.Watermark{Key: r.key}, primary, r.source.Lookback, r.started)
 	}
-	if err := reader.Read(ctx, request); err != nil {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(r.edited, cancel)()
+	if err := reader.Read(ctx, request); r.edited.Err() != nil {
+		return ErrEdited
+	} else if err != nil {
 		return err
 	}
 	if r.sieve != nil {

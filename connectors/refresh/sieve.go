@@ -7,7 +7,6 @@ import (
 
 	"sluice/connectors"
 	"sluice/internal/column"
-	"sluice/internal/table"
 )
 
 // sieve lets through the rows that have not landed before.
@@ -19,6 +18,9 @@ type sieve struct {
 	from    limit
 	merge   bool
 	current bool // its key is the one that the source is asked by
+	// edited says that the source's settings have changed, and shape is what its columns were.
+	edited bool
+	shape  string
 
 	seen []seenRow // sorted
 	// taken counts, at the first of equal rows, how many of them the source still has. groups has,
@@ -38,9 +40,11 @@ type doubtfulRows struct {
 	groups []int
 }
 
-func newSieve(mark table.Watermark, identity []string, seen []seenRow, merge, current bool) *sieve {
+func newSieve(c course, seen []seenRow, merge bool) *sieve {
+	mark := c.since
 	s := &sieve{
-		keying: keying{mark.Key, mark.Kind, identity}, from: limitOf(mark), merge: merge, current: current,
+		keying: keying{mark.Key, mark.Kind, splitNames(mark.Identity)}, from: limitOf(mark), merge: merge,
+		current: mark.Key == c.key, edited: mark.Query != c.query, shape: mark.Shape,
 		seen: seen, taken: make([]int32, len(seen)), groups: make([]groupTally, len(seen)), highest: math.Inf(-1),
 	}
 	for _, row := range seen {
@@ -70,7 +74,7 @@ func (s *sieve) sift(k keyed) (_ connectors.Rows, err error) {
 			return k.Rows, err
 		}
 	}
-	s.filtered = s.filtered || k.Filtered
+	k.identity, s.filtered = s.identity, s.filtered || k.Filtered // the one that the rows were seen by
 	var fresh, doubtful []int32
 	var groups []int
 	hash := k.hasher()
@@ -128,19 +132,21 @@ func (s *sieve) match(h seenRow) bool {
 	return true
 }
 
-// finish lands the doubtful rows of the groups that have grown. If such a group has lost a row too,
-// an update cannot be told from a new row, and landing both loses nothing.
+// finish lands the doubtful rows, but for those that are plainly updates. Where an update cannot be
+// told from a new row, landing it loses nothing.
 func (s *sieve) finish(land func(connectors.Rows) error, count func(what string, n int)) error {
 	unsure := map[int]int{}
 	for _, d := range s.doubtful {
+		reshaped := s.edited || shape(d.Rows) != s.shape
 		rows := d.where(func(row int) bool {
 			group := d.groups[row]
 			_, size := s.group(s.seen[group].group)
 			vanished := size - int(s.groups[group].same)
-			if int(s.groups[group].other) <= vanished {
+			other := int(s.groups[group].other)
+			if other <= vanished && (reshaped || d.identified(row) || size == 1 && !d.onADay(row)) {
 				return false
 			}
-			unsure[group] = vanished
+			unsure[group] = min(other, vanished)
 			return true
 		})
 		if err := land(rows.Rows); err != nil {
@@ -153,11 +159,17 @@ func (s *sieve) finish(land func(connectors.Rows) error, count func(what string,
 	return nil
 }
 
-// absent returns the rows of the groups that the source did not give this time, as it may again.
+// onADay reports whether a row's key is a whole day, which rows that are not the same are likely to share.
+func (k keyed) onADay(row int) bool {
+	return k.key.Type.IsTime() && math.Mod(k.at[row], secondsPerDay) == 0
+}
+
+// absent returns the rows of the groups that the source did not give this time, as it may again. One
+// with no key is forgotten if it is surely gone, or if a merge makes its return harmless.
 func (s *sieve) absent() (rows []seenRow) {
 	for at := 0; at < len(s.seen); {
 		_, size := s.group(s.seen[at].group)
-		if s.groups[at] == (groupTally{}) && (!s.filtered || !math.IsInf(s.seen[at].at, 1)) {
+		if s.groups[at] == (groupTally{}) && (!s.filtered && !s.merge || !math.IsInf(s.seen[at].at, 1)) {
 			rows = append(rows, s.seen[at:at+size]...)
 		}
 		at += size

@@ -3,6 +3,7 @@ package refresh
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"time"
@@ -28,10 +29,13 @@ var heldBytes = 32 << 20
 // window follows the highest key of a pull, and gathers the rows within the lookback behind it.
 type window struct {
 	keying
+	primary  [][]string // see identify
 	mark     table.Watermark
 	old      limit
 	lookback config.Lookback
 	now      float64
+	// perSecond is set once the keys are known to be times since 1970, written as numbers.
+	perSecond float64
 
 	highest float64
 	from    float64
@@ -42,9 +46,9 @@ type window struct {
 	rows, keys     int
 }
 
-func newWindow(mark table.Watermark, identity []string, lookback config.Lookback, now time.Time) *window {
+func newWindow(mark table.Watermark, primary [][]string, lookback config.Lookback, now time.Time) *window {
 	w := &window{
-		keying: keying{mark.Key, mark.Kind, identity}, mark: mark, old: limitOf(mark), lookback: lookback,
+		keying: keying{name: mark.Key, kind: mark.Kind}, primary: primary, mark: mark, old: limitOf(mark), lookback: lookback,
 		now: float64(now.UnixMicro()) / 1e6, highest: math.Inf(-1), pruneAt: heldBytes,
 	}
 	if w.from = w.old.at; mark.Value != "" && mark.Kind != column.Text {
@@ -62,7 +66,9 @@ func (w *window) reach() (float64, error) {
 	case l.Value == "" && timed:
 		return usualTime.Seconds(), nil
 	case l.Value == "":
-		return usualCount, nil
+		return max(usualCount, usualTime.Seconds()*w.perSecond), nil
+	case w.perSecond > 0:
+		return l.Time.Seconds() * w.perSecond, nil
 	case timed && l.Count > 0:
 		return 0, fmt.Errorf("the key_column %q holds times, so give lookback a unit, as in 5m", w.name)
 	case !timed && l.Time > 0:
@@ -72,19 +78,46 @@ func (w *window) reach() (float64, error) {
 	}
 }
 
-func (w *window) take(rows connectors.Rows) (keyed, error) {
-	k, err := w.of(rows)
-	if err != nil {
+var timeName = regexp.MustCompile(`(?i:time|date|created|updated|modified|(^|[._])(at|ts)$)|[a-z]At$`)
+
+// findEpoch takes number keys for times if their name or their lookback says so, and one lies
+// between 2001 and now in seconds or a thousandth, millionth or billionth of that.
+func (w *window) findEpoch(keys ...float64) {
+	if w.perSecond > 0 || w.kind != column.Integer || w.lookback.Time == 0 && (w.lookback.Value != "" || !timeName.MatchString(w.name)) {
+		return
+	}
+	for _, at := range keys {
+		for unit := 1.0; unit <= 1e9; unit *= 1000 {
+			if at >= 1e9*unit && at <= (w.now+secondsPerDay)*unit {
+				w.perSecond = unit
+				return
+			}
+		}
+	}
+}
+
+func (w *window) take(rows connectors.Rows) (k keyed, err error) {
+	if w.rows == 0 && rows.Len > 0 {
+		if w.identity, err = identify(rows, w.primary); err != nil {
+			return k, err
+		}
+		w.mark.Identity, w.mark.Shape = joinNames(w.identity), shape(rows)
+	}
+	if k, err = w.of(rows); err != nil {
 		return k, err
 	}
+	w.findEpoch(w.highest)
+	w.findEpoch(k.at...)
 	reach, err := w.reach()
-	if err != nil && w.kind != column.Null {
+	if err != nil && w.kind != column.Null && k.Len > 0 {
 		return k, err
 	}
 	// A key in the future does not move the watermark, or all that comes until then would be missed.
 	top, ceiling := -1, math.MaxFloat64
 	if k.key.Type.IsTime() {
 		ceiling = w.now
+	} else if w.perSecond > 0 {
+		ceiling = w.now * w.perSecond
 	}
 	for row, at := range k.at {
 		if at > w.highest && at <= ceiling {

@@ -33,6 +33,7 @@ var keyForms = map[string]struct {
 	"decimal":     {func(k int64) string { return fmt.Sprint(float64(k) / 8) }, config.Lookback{Count: 7}},
 	"text":        {func(k int64) string { return fmt.Sprintf(`"INV-%d"`, k) }, config.Lookback{Count: 50}},
 	"date":        {func(k int64) string { return time.Unix(k*3600, 0).UTC().Format(`"2006-01-02"`) }, config.Lookback{Time: 50 * time.Hour}},
+	"epoch":       {func(k int64) string { return fmt.Sprint(16e11 + k*1000) }, config.Lookback{Time: 50 * time.Second}},
 	"zoned, in ns": {func(k int64) string {
 		return time.Unix(1e9+k/3, k%3*400).In(time.FixedZone("", 9*3600)).Format(`"` + time.RFC3339Nano + `"`)
 	}, config.Lookback{Time: 17 * time.Second}},
@@ -76,7 +77,7 @@ func TestEachRowLandsOnce(t *testing.T) {
 					}
 					return nil
 				}
-				w, s := newWindow(mark, nil, form.lookback, time.Now()), newSieve(mark, nil, decodeSeen(seen), false, true)
+				w, s := newWindow(mark, nil, form.lookback, time.Now()), newSieve(course{key: mark.Key, since: mark}, decodeSeen(seen), false)
 				for some := range slices.Chunk(documents, 1+random.IntN(100)) {
 					k := must(w.take(connectors.Rows{Documents: some, Frame: column.Frame{Len: len(some)}}))
 					must(0, land(must(s.sift(k))))

@@ -149,6 +149,11 @@ func (c *draft) land(ctx context.Context, a Arrival) error {
 	rows := a.Rows
 	if rows.Fingerprint != "" {
 		c.Dataset.Read, c.Dataset.Unread = map[string]string{rows.Name: rows.Fingerprint}, rows.Sole && a.Replace
+		// Releasing a held copy would put it in the place of this newer one.
+		held := c.base.Batches.Where(func(b *table.Batch) bool { return b.State == table.Pending && b.Source == FromFile && b.Name == rows.Name })
+		for _, b := range held {
+			c.Dataset.Deleted = append(c.Dataset.Deleted, b.ID)
+		}
 	}
 	if pull := rows.Pull; pull != nil {
 		c.Dataset.Watermark, c.Dataset.Read = &pull.Watermark, pull.Read

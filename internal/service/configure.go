@@ -197,6 +197,9 @@ func (s *Service) configure(ctx context.Context) error {
 		if isDataset && (old.byID[id] == nil || !sameSource(old.catalog.Definitions, c.Definitions, name)) {
 			t.Dataset.follow(c.Definitions)
 		}
+		if isDataset && old.byID[id] != nil && !samePull(old.catalog.Definitions, c.Definitions, name) {
+			t.Dataset.puller.Interrupt()
+		}
 		next.tables, next.byName[name], next.byID[t.ID] = append(next.tables, t), t, t
 		for _, a := range t.Dataset.automations(definition) {
 			jobs = append(jobs, a.Job)
@@ -226,7 +229,15 @@ func (s *Service) configure(ctx context.Context) error {
 
 // sameSource reports whether a dataset and its connection are defined alike.
 func sameSource(a, b config.Definitions, name string) bool {
+	return catalog.Same(a.Datasets[name], b.Datasets[name]) && samePull(a, b, name)
+}
+
+// samePull reports whether a dataset's rows are read from the same place, and land in the same way.
+func samePull(a, b config.Definitions, name string) bool {
+	pulling := func(d config.Dataset) config.Dataset {
+		return config.Dataset{Source: d.Source, Update: d.Update, PrimaryKey: d.PrimaryKey}
+	}
 	source := b.Datasets[name].Source
-	return catalog.Same(a.Datasets[name], b.Datasets[name]) &&
+	return catalog.Same(pulling(a.Datasets[name]), pulling(b.Datasets[name])) &&
 		(source == nil || catalog.Same(a.Connections[source.Connection.Value], b.Connections[source.Connection.Value]))
 }

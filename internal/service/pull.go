@@ -48,13 +48,26 @@ func (d *Dataset) openSource(definitions config.Definitions) (connectors.Opened,
 // Pull reads what is new in the dataset's source, or all of it, and returns the batches once they have landed.
 func (d *Dataset) Pull(ctx context.Context, full bool) ([]*table.Batch, error) {
 	batches, err := d.pull(ctx, full)
-	if _, failed := errors.AsType[*connectors.Error](err); failed {
+	if _, failed := errors.AsType[*connectors.Error](err); failed && !full {
 		d.retryLater()
 	}
 	return batches, err
 }
 
-func (d *Dataset) pull(ctx context.Context, full bool) (batches []*table.Batch, err error) {
+func (d *Dataset) pull(ctx context.Context, full bool) ([]*table.Batch, error) {
+	done, err := d.puller.Turn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	for {
+		if batches, err := d.pullAsDefined(ctx, full); !errors.Is(err, refresh.ErrEdited) {
+			return batches, err
+		}
+	}
+}
+
+func (d *Dataset) pullAsDefined(ctx context.Context, full bool) (batches []*table.Batch, err error) {
 	if err := d.service.refresh(ctx); err != nil {
 		return nil, err
 	}
@@ -68,7 +81,9 @@ func (d *Dataset) pull(ctx context.Context, full bool) (batches []*table.Batch, 
 			defer worker.Recover(&err)
 			batches, err = d.puller.Pull(ctx, client, definitions.Datasets[d.name], full)
 		}()
-		if ctx.Err() == nil && !errors.Is(err, store.ErrUnavailable) {
+		if errors.Is(err, refresh.ErrEdited) {
+			return nil, err
+		} else if ctx.Err() == nil && !errors.Is(err, store.ErrUnavailable) {
 			err = client.Explain(err)
 		}
 	}

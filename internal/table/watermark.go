@@ -24,6 +24,10 @@ type Watermark struct {
 	// has the rows from there on which need not land again.
 	From string `json:"from,omitempty"`
 	Seen string `json:"seen,omitempty"`
+	// Identity has the names, parted by NUL, of the source's columns that told those rows apart.
+	// Shape is a digest of the names of all its columns.
+	Identity string `json:"identity,omitempty"`
+	Shape    string `json:"shape,omitempty"`
 }
 
 func (w *Watermark) objects() []string {
