@@ -26,8 +26,9 @@ type reading struct {
 	request connectors.Request
 	pager   pager
 	// seen has hashes of the calls that were made, and of the pages that they gave.
-	seen  map[xxh3.Uint128]bool
-	empty int
+	seen    map[xxh3.Uint128]bool
+	overlap overlap
+	empty   int
 }
 
 // Read emits the records of each of a source's pages.
@@ -84,7 +85,7 @@ func (r *reading) repeats(parts ...[]byte) bool {
 	return seen
 }
 
-// take emits a page's rows, and returns their number.
+// take emits a page's new rows. It returns the number of all, by which an offset moves.
 func (r *reading) take(page Page) (int, error) {
 	rows, err := r.rowsOf(page)
 	if err != nil {
@@ -102,7 +103,7 @@ func (r *reading) take(page Page) (int, error) {
 	if page.mended {
 		r.request.Count("pages were not valid UTF-8, and have U+FFFD in place of the faulty bytes", 1)
 	}
-	for some := range slices.Chunk(rows, emitRows) {
+	for some := range slices.Chunk(r.overlap.fresh(rows), emitRows) {
 		if err := r.request.Emit(connectors.Rows{Documents: some}); err != nil {
 			return 0, err
 		}
