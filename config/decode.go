@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
 	"reflect"
 	"slices"
@@ -19,7 +20,9 @@ import (
 //	required  "true" if it must be given
 //	default   the value if it is not
 //	choices   the words that it may be, with commas between
-//	secret    "true" if it must never be shown; "url" if only its password and query must not
+//	secret    "true" if it must never be shown; "url" if only its password and query must not;
+//	          "query" for a path whose query may have credentials. Of a mapping or JSON, only
+//	          the members that are named as credentials are secret
 //
 // A field is a string, bool, int, float64, time.Duration, []string, map[string]string,
 // json.RawMessage (any value, or a string that holds JSON), or a pointer to a struct of the same kind.
@@ -37,6 +40,7 @@ type Setting struct {
 
 	index []int
 	url   bool
+	query bool
 }
 
 var typeNames = map[reflect.Type]string{
@@ -51,9 +55,10 @@ func Describe(target any) []Setting { return describe(reflect.TypeOf(target).Ele
 func describe(t reflect.Type) []Setting {
 	all := []Setting{}
 	for _, f := range reflect.VisibleFields(t) {
+		secret := f.Tag.Get("secret")
 		s := Setting{
 			Name: f.Tag.Get("key"), Type: typeNames[f.Type], Description: f.Tag.Get("doc"), Required: f.Tag.Get("required") != "",
-			Default: f.Tag.Get("default"), Secret: f.Tag.Get("secret") != "", url: f.Tag.Get("secret") == "url", index: f.Index,
+			Default: f.Tag.Get("default"), Secret: secret != "" && secret != "query", url: secret == "url", query: secret == "query", index: f.Index,
 		}
 		if s.Name == "" {
 			continue
@@ -162,15 +167,10 @@ func (d decoder) set(field reflect.Value, s Setting, n *yaml.Node) {
 		entries, _ := d.mapping(n)
 		*field = map[string]string{}
 		for _, e := range entries {
-			(*field)[e.key.Value] = decoder{d.in("%s", clip(e.key.Value)), d.Decoding}.value(s, e.value)
+			(*field)[e.key.Value] = decoder{d.in("%s", clip(e.key.Value)), d.Decoding}.value(s, e.value, e.key.Value)
 		}
 	case *json.RawMessage:
-		if *field = appendNode(nil, n); n.Kind == yaml.ScalarNode {
-			*field = []byte(n.Value)
-		}
-		if !json.Valid(*field) {
-			d.expected(n, "a mapping, a list, or JSON in a string")
-		}
+		*field = d.document(s, n)
 	default:
 		if n.Kind == yaml.ScalarNode && s.Settings[0].Choices != nil {
 			key := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: s.Settings[0].Name, Line: n.Line}
@@ -184,8 +184,14 @@ func (d decoder) set(field reflect.Value, s Setting, n *yaml.Node) {
 	}
 }
 
-func (d decoder) value(s Setting, n *yaml.Node) string {
+// value reads the text at a path within a setting.
+func (d decoder) value(s Setting, n *yaml.Node, path ...string) string {
 	text := d.optional(n, "text").Value
+	if s.query && strings.Contains(text, Kept) {
+		d.errorf(n.Line, "%v", errNothingKept)
+		return ""
+	}
+	d.Secrets.noteWritten(s, path, text)
 	if !s.Secret && !d.Anywhere {
 		return text
 	}
@@ -193,13 +199,41 @@ func (d decoder) value(s Setting, n *yaml.Node) string {
 	if err != nil {
 		d.errorf(n.Line, "%v", err)
 	}
-	switch {
-	case s.url:
-		d.Secrets.noteURL(filled)
-	case s.Secret && !strings.Contains(text, secretMark) && (s.Type != "mapping" || isCredential(d.where)):
-		d.Secrets.Note(filled)
+	if s.url {
+		for _, secret := range secretsInURL(filled) {
+			d.Secrets.Note(secret)
+		}
 	}
 	return filled
+}
+
+// document reads JSON. Secrets are filled in string by string, so any character is safe in one.
+func (d decoder) document(s Setting, n *yaml.Node) json.RawMessage {
+	written, root := appendNode(nil, n), n
+	if n.Kind == yaml.ScalarNode {
+		written, root = []byte(n.Value), jsonIn(n.Value)
+	}
+	switch {
+	case n.Value == Kept:
+		d.errorf(n.Line, "%v", errNothingKept)
+	case !json.Valid(written) || root == nil:
+		d.expected(n, "a mapping, a list, or JSON in a string")
+	case s.Secret:
+		changed := false
+		filled := rewriteScalars(nil, root, func(path []string, scalar *yaml.Node) {
+			if !mayBeSecret(scalar) {
+				return
+			}
+			scalar.Line = cmp.Or(scalar.Line, n.Line)
+			if text := d.value(s, scalar, path...); text != scalar.Value {
+				scalar.Value, scalar.Tag, changed = text, "!!str", true
+			}
+		})
+		if changed {
+			return appendNode(nil, filled)
+		}
+	}
+	return written
 }
 
 // span reads a duration that may be zero, and in which m means minutes.

@@ -20,7 +20,7 @@ type Connection struct {
 	OAuth2    *OAuth2           `key:"oauth2" doc:"how to get and renew a bearer token"`
 	RateLimit float64           `key:"rate_limit" doc:"the most requests a second from one process, for all of the connection's datasets together"`
 	Timeout   time.Duration     `key:"timeout" default:"1m" doc:"how long the service may stay silent, before or within an answer"`
-	Probe     string            `key:"test" doc:"a path under the url that a test of the connection must be able to get"`
+	Probe     string            `key:"test" secret:"query" doc:"a path under the url that a test of the connection must be able to get"`
 
 	// Resources are what a listing shows.
 	Resources []string

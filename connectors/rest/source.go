@@ -16,11 +16,11 @@ import (
 
 // Source says which records to ask a service for.
 type Source struct {
-	Resource string            `key:"resource" doc:"a path under the connection's url"`
+	Resource string            `key:"resource" secret:"query" doc:"a path under the connection's url"`
 	Params   map[string]string `key:"params" secret:"true" doc:"the query's parameters; one with ${watermark} is left out until there is a watermark"`
 	Initial  string            `key:"initial" doc:"what ${watermark} stands for until there is one"`
 	Method   string            `key:"method" doc:"GET or POST; by default POST if there is a body"`
-	Body     json.RawMessage   `key:"body" doc:"JSON to send, whose strings may have ${watermark} and ${cursor}"`
+	Body     json.RawMessage   `key:"body" secret:"true" doc:"JSON to send, whose strings may have ${watermark}, ${cursor} and ${secret:NAME}"`
 	Records  string            `key:"records" doc:"the dotted path to the rows; by default the answer if it is an array, or else its only array of objects"`
 	Paging   *Paging           `key:"paging" doc:"how to reach the next page, or just the type of that; by default a Link header is followed"`
 
@@ -39,7 +39,7 @@ func (s *Source) Check() error {
 	case method != http.MethodGet && method != http.MethodPost:
 		return fmt.Errorf("method: %.20q might change something at the service; write GET or POST", s.Method)
 	case strings.Contains(s.Resource+string(s.Body), "${secret:"):
-		return errors.New(`secrets are filled in only in "params" and in the connection`)
+		return errors.New(`secrets are filled in only in the values of "params" and "body", and in the connection`)
 	case strings.Contains(path, "${"):
 		return errors.New(`resource: placeholders are filled in only in "params" and "body"`)
 	}
