@@ -42,6 +42,9 @@ func (r reader) dataset(e entry) Dataset {
 	if n := s.get("source"); n != nil {
 		d.Source = r.in("source").source(n)
 	}
+	if d.Webhook != nil {
+		d.Webhook.Replaces = d.UpdateMethod() == UpdateReplace
+	}
 	r.fillMerge(&d, s)
 	if d.Update == UpdateNewest && (d.Source == nil && !s.mentions("source") || d.Source != nil && !d.Source.Incremental()) {
 		r.errorf(s.get("update").Line, "update: newest needs a source that can tell what is new, by a key_column or a pattern of files")

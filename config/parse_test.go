@@ -59,7 +59,7 @@ func TestParseKeepsValuesAndLines(t *testing.T) {
 			"orders": {
 				Line: 4, Update: UpdateReplace,
 				Columns: []Column{{Line: 6, Name: "id", Type: "number"}, {Line: 6, Name: "note"}},
-				Webhook: &Webhook{BatchWindow: Duration(90 * time.Second)},
+				Webhook: &Webhook{BatchWindow: Duration(90 * time.Second), Replaces: true},
 			},
 			"customers": {Line: 8, Source: &Source{Line: 9, Connection: Text{"drop", 9}, Path: Text{"c-<yyyy>.csv", 9}, Options: Options{line: 9}}},
 		},

@@ -39,6 +39,9 @@ type Webhook struct {
 	Flatten     *int     `json:"flatten,omitempty"` // nil for any depth
 	Origins     []string `json:"origins,omitempty"`
 	BatchWindow Duration `json:"batch_window,omitzero"` // zero for the default; see Window
+
+	// Replaces says that the dataset takes each request in place of all its rows.
+	Replaces bool `json:"-"`
 }
 
 // Window is how long requests share a batch.

@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
-	"golang.org/x/sync/semaphore"
 
 	"sluice/internal/dataset"
 )
@@ -21,13 +20,6 @@ const MaxBody = 32 << 20
 // smallBody is read without asking for room.
 const smallBody = 256 << 10
 
-// These bound the memory that large bodies take together. A request may hold some of the first while
-// it waits for the second, so they cannot be one.
-var (
-	roomAsSent   = semaphore.NewWeighted(8 * MaxBody)
-	roomUnpacked = semaphore.NewWeighted(4 * MaxBody)
-)
-
 var (
 	buffers   = sync.Pool{New: func() any { return new([]byte) }}
 	unpackers = sync.Pool{New: func() any { return new(gzip.Reader) }}
@@ -37,12 +29,11 @@ var (
 type body struct {
 	data   []byte
 	buffer *[]byte
-	room   *semaphore.Weighted
-	taken  int64
+	share  *share // nil for a small body
 }
 
 // read takes a size of -1 if that is unknown.
-func (b *body) read(ctx context.Context, stream io.Reader, size int64, room *semaphore.Weighted) (err error) {
+func (b *body) read(ctx context.Context, stream io.Reader, size int64, room *room) (err error) {
 	var whole bool
 	b.buffer = buffers.Get().(*[]byte)
 	b.data, whole, err = readUpTo(stream, (*b.buffer)[:0], smallBody)
@@ -52,11 +43,16 @@ func (b *body) read(ctx context.Context, stream io.Reader, size int64, room *sem
 	if size < 0 {
 		size = MaxBody
 	}
-	if err := room.Acquire(ctx, size); err != nil {
-		return err
+	// Room is taken as bytes come, never for those that are only promised. The byte past the size shows the end.
+	b.share = room.enter()
+	for !whole && err == nil && len(b.data) <= int(size) {
+		next := min(2*len(b.data), int(size)+1)
+		if err := b.share.growTo(ctx, next); err != nil {
+			return err
+		}
+		b.data, whole, err = readUpTo(stream, append(make([]byte, 0, next), b.data...), next-1)
 	}
-	b.room, b.taken = room, size
-	if b.data, whole, err = readUpTo(stream, slices.Clip(b.data), MaxBody); err == nil && !whole {
+	if err == nil && (!whole || len(b.data) > MaxBody) {
 		return &http.MaxBytesError{Limit: MaxBody}
 	}
 	return err
@@ -69,7 +65,7 @@ func (b *body) unpack(ctx context.Context, packed []byte) error {
 	if err == nil {
 		err = b.read(ctx, unpacker, -1, roomUnpacked)
 	}
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); err == nil || tooLarge || ctx.Err() != nil {
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); err == nil || tooLarge || errors.Is(err, errNoRoom) || ctx.Err() != nil {
 		return err
 	}
 	return dataset.Refuse("the body is not whole gzip: %v", err)
@@ -79,8 +75,8 @@ func (b *body) release() {
 	if b.buffer != nil {
 		buffers.Put(b.buffer)
 	}
-	if b.room != nil {
-		b.room.Release(b.taken)
+	if b.share != nil {
+		b.share.leave()
 	}
 }
 
@@ -92,7 +88,7 @@ func readUpTo(stream io.Reader, body []byte, limit int) (_ []byte, whole bool, e
 		}
 		n, err := stream.Read(body[len(body):min(cap(body), limit+1)])
 		if body = body[:len(body)+n]; errors.Is(err, io.EOF) {
-			return body, len(body) <= limit || limit < MaxBody, nil
+			return body, true, nil
 		} else if err != nil {
 			return body, false, err
 		}

@@ -22,8 +22,11 @@ type content struct {
 }
 
 func (c content) valueAt(path string) []byte {
-	if c.format == ingest.BodyJSON {
+	switch c.format {
+	case ingest.BodyJSON:
 		return ingest.ValueAt(c.body, path)
+	case ingest.BodyCSV:
+		return csvColumn(c.body, path)
 	}
 	value, _ := c.form.Get(path)
 	return []byte(value)

@@ -3,6 +3,7 @@ package webhook
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -54,9 +55,11 @@ func (h *Hook) Receive(w http.ResponseWriter, r *http.Request, stream io.Reader)
 	return Answer{}, &Rejection{http.StatusMethodNotAllowed, "this call takes " + Methods}
 }
 
+var nothingAdded = Answer{Status: http.StatusOK, Text: "This is a webhook. Nothing was added.\n"}
+
 func (h *Hook) get(s *settings, r *http.Request) (Answer, error) {
 	if r.Method == http.MethodHead || strings.Trim(r.URL.RawQuery, "&") == "" {
-		return Answer{Status: http.StatusOK, Text: "This is a webhook. Nothing was added.\n"}, nil
+		return nothingAdded, nil
 	}
 	c, err := formContent([]byte(r.URL.RawQuery))
 	if err != nil {
@@ -69,6 +72,14 @@ func (h *Hook) get(s *settings, r *http.Request) (Answer, error) {
 		return Answer{}, unauthorized("a signature does not cover a query string; send a signed POST")
 	} else if v != nil {
 		if _, err := v.admit(r.Header, time.Now()); err != nil {
+			return Answer{}, err
+		}
+	}
+	if s.Replaces && c.format == ingest.BodyForm {
+		if onlyTracks(c.form) {
+			return nothingAdded, nil
+		}
+		if err := h.mayReplace(r.Context(), s, c.form); err != nil {
 			return Answer{}, err
 		}
 	}
@@ -96,7 +107,9 @@ func (h *Hook) post(s *settings, r *http.Request, stream io.Reader) (_ Answer, e
 	packed, err := isPacked(r.Header, data)
 	if packed {
 		// Some senders sign before they pack.
-		err = unpacked.unpack(r.Context(), data)
+		if err = unpacked.unpack(r.Context(), data); errors.Is(err, errNoRoom) {
+			return Answer{}, err // its signature may well be right
+		}
 		data = unpacked.data
 		proven = proven || err == nil && s.verifier.proves(claimed, data)
 	}
