@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -28,6 +29,12 @@ type sender struct {
 
 // deliver sends what is due. It returns only retryable errors.
 func (v *view) deliver(ctx context.Context, own, target *table.Table, settings *config.Dataset, inputs versions, asked bool) error {
+	if !dataset.Conforms(target.Head().Layout, *settings) && dataset.CheckConform(ctx, target, *settings) == nil {
+		// The rows would come before the columns that were just declared for them.
+		if head, err := target.Refresh(ctx); err != nil || !dataset.Conforms(head.Layout, *settings) {
+			return cmp.Or(err, table.ErrConflict)
+		}
+	}
 	s := sender{v, ctx, own, dataset.New(target), settings, inputs, asked, 0}
 	err := s.catchUp()
 	for errors.Is(err, dataset.ErrMoved) {
