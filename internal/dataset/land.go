@@ -150,7 +150,9 @@ func (c *draft) land(ctx context.Context, a Arrival) error {
 	if rows.Fingerprint != "" {
 		c.Dataset.Read, c.Dataset.Unread = map[string]string{rows.Name: rows.Fingerprint}, rows.Sole && a.Replace
 		// Releasing a held copy would put it in the place of this newer one.
-		held := c.base.Batches.Where(func(b *table.Batch) bool { return b.State == table.Pending && b.Source == FromFile && b.Name == rows.Name })
+		held := c.base.Batches.Where(func(b *table.Batch) bool {
+			return b.State == table.Pending && b.Source == FromFile && b.Name == rows.Name
+		})
 		for _, b := range held {
 			c.Dataset.Deleted = append(c.Dataset.Deleted, b.ID)
 		}
