@@ -39,7 +39,7 @@ services:
     restart: unless-stopped
 
   nats:
-    image: nats:2.15.3-alpine
+    image: nats:2.15.4-alpine
     command: [nats-server, --config, /etc/nats/sluice.conf]
     configs:
       - {source: nats, target: /etc/nats/sluice.conf}

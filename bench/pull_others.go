@@ -135,8 +135,8 @@ func loadMongoDB(ctx context.Context, db testenv.Database, fields []field, rows 
 		columns = append(columns, f.name+"."+types.Replace(f.sqlType))
 	}
 	return loadedDatabase{
-			connection: fmt.Sprintf("type: mongodb, url: %q", url), source: "resource: orders", key: "_id",
-			dump: []string{"mongodump", "--uri=" + url, "--collection=orders", "--out=-"},
-		}, runQuietly(ctx, rows, "mongoimport", "--uri="+url, "--collection=orders", "--type=tsv", "--columnsHaveTypes", "--ignoreBlanks",
-			"--fields="+strings.Join(columns, ","))
+		connection: fmt.Sprintf("type: mongodb, url: %q", url), source: "resource: orders", key: "_id",
+		dump: []string{"mongodump", "--uri=" + url, "--collection=orders", "--out=-"},
+	}, runQuietly(ctx, rows, "mongoimport", "--uri="+url, "--collection=orders", "--type=tsv", "--columnsHaveTypes", "--ignoreBlanks",
+		"--fields="+strings.Join(columns, ","))
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"maps"
 	"math/big"
 	"slices"
 	"strings"
@@ -96,9 +97,7 @@ func (m model) join(kind string, right model, keys ...key) model {
 		for column, value := range r {
 			joined[names[column]] = value
 		}
-		for column, value := range l {
-			joined[column] = value
-		}
+		maps.Copy(joined, l)
 		out.rows = append(out.rows, joined)
 	}
 	matched := make([]bool, len(right.rows))

@@ -55,7 +55,7 @@ func printed(t *testing.T, tb *table.Table, s *dataset.Staged) string {
 	for _, f := range s.Columns {
 		out = fmt.Appendf(out, "%s:%s ", f.Name, f.Type.Name())
 	}
-	scanErr := tb.Scan(t.Context(), s.Files, table.Selection{Layout: table.Layout{Columns: s.Columns}, NoKey: true}, func(f column.Frame) error {
+	scanErr := tb.Scan(t.Context(), s.Files, table.Selection{Columns: s.Columns, NoKey: true}, func(f column.Frame) error {
 		for i := range f.Len {
 			out = append(out, "| "...)
 			for _, v := range f.Columns {

@@ -300,7 +300,7 @@ func (r *jsonRows) column(name string) *jsonColumn {
 		return nil
 	}
 	known, _ := r.known.lookUp(name)
-	c := &jsonColumn{blockColumn: blockColumn{name: name}, spelling: known.Name, clashRow: -1}
+	c := &jsonColumn{name: name, spelling: known.Name, clashRow: -1}
 	if last := len(r.scratch.spare) - 1; last >= 0 {
 		c.cells, r.scratch.spare = r.scratch.spare[last], r.scratch.spare[:last]
 	}

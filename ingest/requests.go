@@ -113,8 +113,7 @@ func (d *Dataset) screen(ctx context.Context, a *dataset.Arrival, requests []req
 	known := newGuess(d.rules(a.Definition, a.Replace))
 	for _, r := range requests {
 		next, err := try(r, known)
-		var refusal *dataset.Refusal
-		if errors.As(err, &refusal) {
+		if _, ok := errors.AsType[*dataset.Refusal](err); ok {
 			err = d.hold(ctx, a, r, err)
 		} else if good = append(good, r); !a.Replace {
 			known = next

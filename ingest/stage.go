@@ -152,7 +152,7 @@ func (p *pass) submit(f reader, c chunk, done func()) error {
 func (p *pass) name(names []string) error {
 	b := typedBlock{doubts: make([]doubt, len(names)), emptied: make([]int, len(names))}
 	for _, name := range names {
-		b.findings = append(b.findings, finding{Field: column.Field{Name: name}})
+		b.findings = append(b.findings, finding{Name: name})
 	}
 	return p.collect(b)
 }

@@ -84,7 +84,7 @@ func (d *Dataset) Preview(ctx context.Context, name, sheet string, stream io.Rea
 // firstRows reads some staged rows, and discards them all.
 func firstRows(ctx context.Context, t *table.Table, staged *dataset.Staged, rows int) (first column.Frame, err error) {
 	defer t.Discard(ctx, staged.Files)
-	err = t.Scan(ctx, staged.Files, table.Selection{Layout: table.Layout{Columns: staged.Columns}, NoKey: true}, func(f column.Frame) error {
+	err = t.Scan(ctx, staged.Files, table.Selection{Columns: staged.Columns, NoKey: true}, func(f column.Frame) error {
 		if first.Append(f.Slice(0, min(f.Len, rows-first.Len))); first.Len == rows {
 			return errEnough
 		}

@@ -142,13 +142,13 @@ func (p *planner) source(name string) (*step, error) {
 		return within.current, err
 	}
 	layout := p.layouts[name]
-	return &step{Layout: table.Layout{Columns: layout.Columns.Unmapped(), Key: layout.KeyTypes()}, label: "read " + name, table: name}, nil
+	return &step{Columns: layout.Columns.Unmapped(), Key: layout.KeyTypes(), label: "read " + name, table: name}, nil
 }
 
 // push adds a step on the current one and on others.
 func (p *planner) push(l logic, columns column.Schema, key []column.Type, others ...*step) {
 	p.current = &step{
-		Layout: table.Layout{Columns: columns, Key: key}, label: p.label, logic: l,
+		Columns: columns, Key: key, label: p.label, logic: l,
 		inputs: append([]*step{p.current}, others...),
 	}
 }

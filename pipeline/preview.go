@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"sluice/config"
 	"sluice/internal/catalog"
@@ -66,13 +67,14 @@ func (p *planner) repeatedKeys(view config.View) error {
 	last := len(view.Steps) - 1
 	var keys []config.Key
 	var lefts, rights []config.Text
-	present := "true"
+	var present strings.Builder
+	present.WriteString("true")
 	for _, key := range view.Steps[last].Join.Keys {
 		if key.Range != nil || key.Between != nil {
 			return dataset.Refuse("the join has a range, so its other keys are meant to repeat")
 		}
 		keys, lefts, rights = append(keys, config.Key{Left: key.Right, Right: key.Left}), append(lefts, key.Left), append(rights, key.Right)
-		present += " AND " + expr.Quote(key.Right.Value) + " IS NOT NULL"
+		present.WriteString(" AND " + expr.Quote(key.Right.Value) + " IS NOT NULL")
 	}
 	text := func(value string) config.Text { return config.Text{Value: value} }
 	counting := func(by []config.Text, name string) config.Step {
@@ -84,7 +86,7 @@ func (p *planner) repeatedKeys(view config.View) error {
 	}
 	leftCounts := p.current
 	err := p.view(config.View{From: view.Steps[last].Join.With, Steps: []config.Step{
-		counting(rights, "right_rows"), {Filter: new(text("right_rows > 1 AND " + present))},
+		counting(rights, "right_rows"), {Filter: new(text("right_rows > 1 AND " + present.String()))},
 	}})
 	if err == nil {
 		err = p.joinWith(leftCounts, config.Join{Type: config.JoinLeft, Keys: keys, Columns: []config.Text{text("left_rows")}})

@@ -44,7 +44,7 @@ type moment struct {
 }
 
 func (g *generator) dataset(large bool) *modelDataset {
-	d := &modelDataset{relation: relation{name: g.fresh("d"), rows: 20}, large: large}
+	d := &modelDataset{name: g.fresh("d"), rows: 20, large: large}
 	if large {
 		d.rows = 3000
 	}

@@ -34,7 +34,7 @@ type run struct {
 }
 
 func newRun(ctx context.Context, p *plan, inputs versions, memory *pool) *run {
-	return &run{flow: flow{ctx: ctx, to: inputs, meter: newMeter()}, plan: p, pool: memory}
+	return &run{ctx: ctx, to: inputs, meter: newMeter(), plan: p, pool: memory}
 }
 
 // dropCache gives back the cache's memory.

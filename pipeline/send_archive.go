@@ -28,7 +28,7 @@ func (s *sender) newKeys(columns column.Schema) *archiveKeys {
 
 // read adds the keys in some files of the step's table or of its dataset.
 func (k *archiveKeys) read(s *sender, t *table.Table, files []*table.File) error {
-	sel := table.Selection{Layout: table.Layout{Columns: k.names}, NoKey: true}
+	sel := table.Selection{Columns: k.names, NoKey: true}
 	if t != s.own {
 		sel.Columns = s.received(k.names)
 	}

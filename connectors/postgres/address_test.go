@@ -61,7 +61,7 @@ func TestNothingComesFromTheEnvironment(t *testing.T) {
 	} {
 		check(t, os.WriteFile(filepath.Join(home, name), []byte(text), 0o600))
 	}
-	for _, name := range strings.Fields(`HOST PORT DATABASE USER APPNAME CONNECT_TIMEOUT SSLMODE SSLKEY SSLCERT SSLCERTMODE SSLROOTCERT
+	for name := range strings.FieldsSeq(`HOST PORT DATABASE USER APPNAME CONNECT_TIMEOUT SSLMODE SSLKEY SSLCERT SSLCERTMODE SSLROOTCERT
 		TARGETSESSIONATTRS TZ OPTIONS MINPROTOCOLVERSION MAXPROTOCOLVERSION CHANNELBINDING REQUIREAUTH`) {
 		t.Setenv("PG"+name, "wrong")
 	}

@@ -99,7 +99,7 @@ func (f *framer) finish() error {
 }
 
 func (f *framer) emit(more bool) error {
-	rows := connectors.Rows{Names: f.names, Frame: column.Frame{Len: f.rows}, Identity: f.identity, Filtered: true}
+	rows := connectors.Rows{Names: f.names, Len: f.rows, Identity: f.identity, Filtered: true}
 	for i := range f.columns {
 		b := &f.columns[i]
 		if b.lost > 0 && b.kind == column.Decimal {

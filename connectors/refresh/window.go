@@ -48,7 +48,7 @@ type window struct {
 
 func newWindow(mark table.Watermark, primary [][]string, lookback config.Lookback, now time.Time) *window {
 	w := &window{
-		keying: keying{name: mark.Key, kind: mark.Kind}, primary: primary, mark: mark, old: limitOf(mark), lookback: lookback,
+		name: mark.Key, kind: mark.Kind, primary: primary, mark: mark, old: limitOf(mark), lookback: lookback,
 		now: float64(now.UnixMicro()) / 1e6, highest: math.Inf(-1), pruneAt: heldBytes,
 	}
 	if w.from = w.old.at; mark.Value != "" && mark.Kind != column.Text {

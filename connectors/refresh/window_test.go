@@ -79,7 +79,7 @@ func TestEachRowLandsOnce(t *testing.T) {
 				}
 				w, s := newWindow(mark, nil, form.lookback, time.Now()), newSieve(course{key: mark.Key, since: mark}, decodeSeen(seen), false)
 				for some := range slices.Chunk(documents, 1+random.IntN(100)) {
-					k := must(w.take(connectors.Rows{Documents: some, Frame: column.Frame{Len: len(some)}}))
+					k := must(w.take(connectors.Rows{Documents: some, Len: len(some)}))
 					must(0, land(must(s.sift(k))))
 				}
 				must(0, s.finish(land, func(what string, n int) { landed[what] += n }))

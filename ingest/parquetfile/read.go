@@ -33,13 +33,13 @@ func damaged(cause string, args ...any) error {
 // Read calls emit with the file's rows, in frames that own their memory, or with one empty frame
 // if there are none. Names may repeat. An error from emit is returned as it is.
 func Read(file io.ReaderAt, size int64, emit func(names []string, rows column.Frame) error) error {
-	return (&reader{source: source{file: file, size: size}}).run(emit)
+	return (&reader{file: file, size: size}).run(emit)
 }
 
 // ReadSome is Read for a file that may be far away. It fetches no byte of the row groups that are skipped.
 func ReadSome(file io.ReaderAt, size int64, skip *Skip, emit func(names []string, rows column.Frame) error) error {
 	a := &ahead{file: file}
-	return (&reader{source: source{file: a, size: size}, skip: skip, ahead: a}).run(emit)
+	return (&reader{file: a, size: size, skip: skip, ahead: a}).run(emit)
 }
 
 func (r *reader) run(emit func(names []string, rows column.Frame) error) error {

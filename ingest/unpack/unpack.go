@@ -37,7 +37,7 @@ func Kind(head []byte) string {
 
 // Stream unpacks every member of a gzip or zstd stream. Closing it leaves packed open.
 func Stream(kind string, packed io.Reader) (io.ReadCloser, error) {
-	in := &meteredReader{from: packed, meter: meter{kind: kind}}
+	in := &meteredReader{from: packed, kind: kind}
 	switch kind {
 	case "gzip":
 		r, err := gzip.NewReader(in)

@@ -36,7 +36,7 @@ func (m *meteredFile) ReadAt(p []byte, at int64) (int, error) {
 
 // OpenArchive reads a zip's list of files.
 func OpenArchive(file io.ReaderAt, size int64) (*Archive, error) {
-	in := &meteredFile{from: io.NewSectionReader(file, 0, size), meter: meter{kind: "zip"}}
+	in := &meteredFile{from: io.NewSectionReader(file, 0, size), kind: "zip"}
 	r, err := zip.NewReader(in, size)
 	if errors.Is(err, zip.ErrFormat) && in.failure == nil {
 		return nil, refuse("the zip file or workbook is cut short or damaged; send the whole file again")

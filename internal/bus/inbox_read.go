@@ -59,7 +59,7 @@ func (b *Bus) next(ctx context.Context, request nextRequest) (Message, bool, err
 		return Message{}, false, err
 	}
 	stored := answer.Message
-	return Message{Position: Position{Seq: stored.Seq}, Time: stored.Time, Data: stored.Data}, true, nil
+	return Message{Seq: stored.Seq, Time: stored.Time, Data: stored.Data}, true, nil
 }
 
 func (b *Bus) nextDirect(ctx context.Context, request nextRequest) (Message, bool, error) {
@@ -79,5 +79,5 @@ func (b *Bus) nextDirect(ctx context.Context, request nextRequest) (Message, boo
 	if err := errors.Join(seqErr, timeErr); err != nil {
 		return Message{}, false, fmt.Errorf("read the server's answer: %w", err)
 	}
-	return Message{Position: Position{Seq: seq}, Time: stored, Data: reply.Data}, true, nil
+	return Message{Seq: seq, Time: stored, Data: reply.Data}, true, nil
 }

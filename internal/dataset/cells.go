@@ -180,7 +180,7 @@ func (c *draft) followEdits(s shape) {
 			continue
 		}
 		if c.Dataset.Restored = append(c.Dataset.Restored, cell); kept {
-			c.Dataset.Edited = append(c.Dataset.Edited, table.Edit{Cell: table.Cell{Row: cell.Row, Column: name}, Original: original})
+			c.Dataset.Edited = append(c.Dataset.Edited, table.Edit{Row: cell.Row, Column: name, Original: original})
 		}
 	}
 }

@@ -51,7 +51,7 @@ func changed(layout table.Layout, changes wire.ColumnChanges) (shape, error) {
 	)
 	s := slices.DeleteFunc(current, func(c *slot) bool { return removed[c] })
 	for _, added := range changes.Add {
-		c := &slot{Field: column.Field{Name: added.Name}}
+		c := &slot{Name: added.Name}
 		s, err = append(s, c), cmp.Or(err, checkName(added.Name), c.choose(cmp.Or(added.Type, "text")))
 	}
 	switch {

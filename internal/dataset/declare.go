@@ -68,7 +68,7 @@ func declare(layout table.Layout, definition config.Dataset) (shape, error) {
 	claim(func(d config.Column, c *slot) bool { return column.Schema{c.Field}.Unmapped().Find(d.Name) == 0 }, false)
 	for i, d := range declared {
 		if first[i] == nil {
-			first[i] = &slot{Field: column.Field{Name: d.Name}}
+			first[i] = &slot{Name: d.Name}
 		}
 		c := first[i]
 		if c.listed, c.declared = true, d.Type != ""; c.declared && c.Type.Name() != d.Type {

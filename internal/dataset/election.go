@@ -124,7 +124,7 @@ func (e *election) scan(ctx context.Context, files []*table.File, columns column
 	for c := range e.keys {
 		filter.Columns = append(filter.Columns, c)
 	}
-	return e.table.Scan(ctx, files, table.Selection{Layout: table.Layout{Columns: columns}, Filter: filter}, func(f column.Frame) error {
+	return e.table.Scan(ctx, files, table.Selection{Columns: columns, Filter: filter}, func(f column.Frame) error {
 		for c, v := range f.Columns[:e.keys] {
 			if slices.Contains(v.Nulls, true) {
 				return Refuse("a row has no value for %q, which is in the primary_key", columns[c].Name)

@@ -49,7 +49,7 @@ func addInfo(s shape, settings []string) (_ shape, clash error) {
 		case slices.ContainsFunc(s, func(c *slot) bool { return !c.info && column.Fold(c.Name) == column.Fold(info.name) }):
 			clash = Refuse("batch_info: %s needs the column %q, but the dataset has one of that name; rename or remove it first", info.setting, info.name)
 		case !slices.ContainsFunc(s, func(c *slot) bool { return c.is(info) }):
-			s = append(s, &slot{Field: column.Field{Name: info.name, Type: column.Of(info.kind)}, info: true})
+			s = append(s, &slot{Name: info.name, Type: column.Of(info.kind), info: true})
 		}
 	}
 	return s, clash

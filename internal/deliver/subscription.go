@@ -44,7 +44,7 @@ func (r Subscription) Deliver(ctx context.Context, s *Shift) error {
 	return s.follow(ctx, func(at *table.State) error {
 		id := fmt.Sprintf("%s:%d:snapshot-%s-%d", s.Name, at.Version, r.id, s.Round) // the receiver may have had this version's change
 		event := envelope(s.Name, "updated", id, time.Now().UTC().Truncate(time.Microsecond), wire.Page{
-			Updated: wire.Updated{Table: s.Name, Version: at.Version, Rows: at.Rows, Added: at.Rows}, Snapshot: true,
+			Table: s.Name, Version: at.Version, Rows: at.Rows, Added: at.Rows, Snapshot: true,
 		})
 		p, format := r.newPager(ctx, s, event, at.Columns), render.Changed(at.Columns, at.Version, false)
 		p.snapshot = at

@@ -54,7 +54,7 @@ var targets = func() map[string]target {
 		"text varchar string char bpchar": {typ: textType},
 		"json":                            {typ: jsonType},
 	} {
-		for _, to.name = range strings.Fields(names) {
+		for to.name = range strings.FieldsSeq(names) {
 			byName[to.name] = to
 		}
 	}

@@ -65,7 +65,7 @@ func (d *Dataset) Automations(ctx context.Context) (wire.Automations, error) {
 	all := d.automations(d.definition())
 	for _, c := range d.scheduledExports() {
 		all = append(all, automation{
-			Job: schedule.Job{Folder: c.scheduleFolder(), Schedule: c.schedule}, kind: catalog.FollowerKey(c.kind, c.name), summary: "Exports its rows",
+			Folder: c.scheduleFolder(), Schedule: c.schedule, kind: catalog.FollowerKey(c.kind, c.name), summary: "Exports its rows",
 		})
 	}
 	for _, a := range all {

@@ -116,7 +116,7 @@ func (s *State) addEvent(event *Event) {
 	if n := len(s.History); n == 0 {
 		s.History = []historyPage{{First: event.Time}}
 	} else if last := s.History[n-1]; len(last.events) >= pageEvents {
-		s.History = append(s.History, historyPage{pageID: pageID{Number: last.Number + 1}, First: event.Time})
+		s.History = append(s.History, historyPage{Number: last.Number + 1, First: event.Time})
 	}
 	p := &s.History[len(s.History)-1]
 	p.Version, p.Last, p.events = event.Version, event.Time, slices.Clone(p.events)

@@ -12,7 +12,7 @@ import (
 // Replace returns the entry that gives a view these files in place of base's. Its change is their
 // difference, so a rebuild that gives the same rows changes nothing.
 func (t *Table) Replace(ctx context.Context, base *State, layout Layout, files []*File) (*Entry, error) {
-	e := &Entry{Layout: &layout, Moves: Moves{Add: files, Remove: Names(base.Files)}, Change: Change{Removed: base.Files, Added: files}}
+	e := &Entry{Layout: &layout, Add: files, Remove: Names(base.Files), Change: Change{Removed: base.Files, Added: files}}
 	if len(base.Files) == 0 || len(files) == 0 || !layout.LooksLike(base.Layout) {
 		return e, nil
 	}

@@ -77,7 +77,7 @@ func TestRivalWritersAndOldVersions(t *testing.T) {
 	for version := range int64(recentEntries + 5) {
 		files := []*File{{Name: fmt.Sprint(version + 1), Rows: 2}}
 		stale, moved := b.Watch()
-		check(t, a.Commit(ctx, a.Head(), &Entry{Layout: &view, Moves: Moves{Add: files, Remove: Names(stale.Files)}, Change: Change{Added: files}}))
+		check(t, a.Commit(ctx, a.Head(), &Entry{Layout: &view, Add: files, Remove: Names(stale.Files), Change: Change{Added: files}}))
 		if err := b.Commit(ctx, stale, &Entry{}); !errors.Is(err, ErrConflict) || b.Head().Version != version+1 {
 			t.Fatalf("the loser got %v and is at %d", err, b.Head().Version)
 		}

@@ -17,7 +17,7 @@ func TestMain(m *testing.M) {
 	t := must(table.NewTables(objects, usual).Get(ctx, "t"))
 	rows := must(ingest.StageFile(ctx, t, "rows.csv", strings.NewReader("a,b\n1,2\n")))
 	rows.Files[0].IDs = table.Ranges{{1, 1}}
-	must(read(ctx, t, &table.State{Layout: table.Layout{Columns: rows.Columns}, Files: rows.Files}))
+	must(read(ctx, t, &table.State{Columns: rows.Columns, Files: rows.Files}))
 	for range 1000 {
 		must(0, t.Commit(ctx, t.Head(), &table.Entry{}))
 	}
