@@ -78,6 +78,12 @@ func (a Age) Before(t time.Time) time.Time {
 	return t.Add(-rest)
 }
 
+// After goes on from t, by the calendar.
+func (a Age) After(t time.Time) time.Time {
+	months, rest := a.split()
+	return t.AddDate(0, months, 0).Add(rest)
+}
+
 func (a Age) split() (months int, rest time.Duration) {
 	for i, unit := range ageUnits {
 		if months += a.counts[i] * unit.months; unit.months == 0 {
@@ -93,6 +99,15 @@ var (
 	errNotAge  = errors.New("is not an age; write whole numbers with units (s, min, h, d, w, mo, y), such as 90d or 1d12h")
 	errTooLong = errors.New("is too long; the most is 100 years")
 )
+
+// ParseAge reads an age such as 90d.
+func ParseAge(text string) (Age, error) {
+	age, err := parseAge(text, "")
+	if err != nil {
+		return age, fmt.Errorf("%q %w", clip(text), err)
+	}
+	return age, nil
+}
 
 // parseAge reads m as the unit named by mMeans, or refuses it. Its errors follow the quoted text.
 func parseAge(text, mMeans string) (Age, error) {

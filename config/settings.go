@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,11 +20,16 @@ type Settings struct {
 	Apply      string
 	NATS       string
 	NATSListen string
-	Store      string
-	S3Endpoint string
-	Files      string
-	Token      string
-	Memory     uint64 // bytes
+	// These four name files, and go with NATS.
+	NATSCreds, NATSCA, NATSCert, NATSKey string
+	NATSReplicas                         int // 0 leaves it to the server's kind
+	TLSCert, TLSKey                      string
+	Roles                                []string // empty for all
+	Store                                string
+	S3Endpoint                           string
+	Files                                string
+	Token                                string
+	Memory                               uint64 // bytes
 	// Grace is how long replaced files stay, and KeepChanges how far back a change feed reaches.
 	Grace, KeepChanges time.Duration
 }
@@ -34,8 +40,25 @@ const (
 	DefaultKeepChanges = 24 * time.Hour
 )
 
+// The roles of a process.
+const (
+	RoleReceiver = "receiver"
+	RoleWorker   = "worker"
+)
+
+// Roles is all of them.
+var Roles = []string{RoleReceiver, RoleWorker}
+
+// Has reports whether the process has a role.
+func (s Settings) Has(role string) bool { return len(s.Roles) == 0 || slices.Contains(s.Roles, role) }
+
 // Check refuses settings that contradict each other.
 func (s Settings) Check() error {
+	for _, role := range s.Roles {
+		if !slices.Contains(Roles, role) {
+			return fmt.Errorf("--roles: unknown role %q%s", clip(role), Hint(role, Roles))
+		}
+	}
 	switch {
 	case s.Data == "":
 		return errors.New("--data must name a folder")
@@ -45,6 +68,16 @@ func (s Settings) Check() error {
 		return errors.New("--nats-listen opens the embedded JetStream, so it cannot go with --nats")
 	case s.Store != "" && !strings.HasPrefix(s.Store, "s3://"):
 		return errors.New("--store must be s3://BUCKET/PREFIX; leave it out to keep the store in --data")
+	case (!s.Has(RoleReceiver) || !s.Has(RoleWorker)) && (s.NATS == "" || s.Store == ""):
+		return errors.New("--roles leaves work to other processes, so it needs the --nats and --store that they have")
+	case s.NATS == "" && (s.NATSCreds+s.NATSCA+s.NATSCert+s.NATSKey != "" || s.NATSReplicas != 0):
+		return errors.New("--nats-creds, --nats-ca, --nats-cert, --nats-key and --nats-replicas need --nats URL")
+	case s.NATSReplicas < 0 || s.NATSReplicas > 5:
+		return errors.New("--nats-replicas must be from 1 to 5")
+	case (s.NATSCert == "") != (s.NATSKey == ""):
+		return errors.New("--nats-cert and --nats-key go together")
+	case (s.TLSCert == "") != (s.TLSKey == ""):
+		return errors.New("--tls-cert and --tls-key go together")
 	case s.S3Endpoint != "" && s.Store == "":
 		return errors.New("--s3-endpoint needs --store s3://BUCKET/PREFIX")
 	}

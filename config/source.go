@@ -37,6 +37,12 @@ func (s Source) Incremental() bool {
 	return s.KeyColumn.Value != "" || s.IsPattern() || s.Options.Has("subject")
 }
 
+// UsesSecret reports whether any of the source's settings refers to one.
+func (s Source) UsesSecret() bool {
+	text, err := Dataset{Source: &s}.MarshalJSON()
+	return err != nil || bytes.Contains(text, []byte(secretMark))
+}
+
 // SourceKeys are the settings of a source that do not depend on its connector.
 var SourceKeys = []string{"connection", "path", "key_column", "lookback"}
 

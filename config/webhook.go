@@ -39,6 +39,7 @@ type Webhook struct {
 	Flatten     *int     `json:"flatten,omitempty"` // nil for any depth
 	Origins     []string `json:"origins,omitempty"`
 	BatchWindow Duration `json:"batch_window,omitzero"` // zero for the default; see Window
+	RateLimit   int64    `json:"rate_limit,omitempty"`  // requests a second, in each process; zero for the default
 
 	// Replaces says that the dataset takes each request in place of all its rows.
 	Replaces bool `json:"-"`
@@ -64,7 +65,7 @@ func (r reader) webhook(n *yaml.Node) *Webhook {
 		r.expected(n, "a mapping ({} for the defaults)")
 		return nil
 	}
-	s := r.settings(n, "verify", "secret", "header", "algorithm", "encoding", "prefix", "headers", "records", "id", "flatten", "origins", "batch_window")
+	s := r.settings(n, "verify", "secret", "header", "algorithm", "encoding", "prefix", "headers", "records", "id", "flatten", "origins", "batch_window", "rate_limit")
 	w := &Webhook{
 		Records:     r.in("records").dottedPath(s.get("records")),
 		ID:          r.in("id").deliveryID(s.get("id")),
@@ -75,6 +76,9 @@ func (r reader) webhook(n *yaml.Node) *Webhook {
 	w.Headers = r.in("headers").keptHeaders(s.get("headers"), w.Header)
 	if n := s.get("flatten"); !isNull(n) {
 		w.Flatten = new(int(r.in("flatten").count(n, 0)))
+	}
+	if n := s.get("rate_limit"); !isNull(n) {
+		w.RateLimit = r.in("rate_limit").count(n, 1)
 	}
 	return w
 }

@@ -26,6 +26,7 @@ const (
 type Dataset struct {
 	*dataset.Dataset
 	bus        *bus.Bus
+	home       Home
 	log        *zap.Logger
 	spool      string
 	definition atomic.Pointer[config.Dataset]
@@ -39,24 +40,33 @@ type Dataset struct {
 	delivered table.Delivered
 }
 
-// Options is what all datasets share.
+// Home is the process that lands a dataset's rows, which may be this one or another from one moment to the next.
+type Home interface {
+	Here() bool
+	// Wake and Sync do as the dataset's own do, if the home is another process. Sync reports whether it was.
+	Wake()
+	Sync(context.Context) (away bool, err error)
+}
+
+// Options is what a dataset works with.
 type Options struct {
+	Home  Home
 	Bus   *bus.Bus
 	Log   *zap.Logger
 	Spool string // a local folder for uploads in progress
 }
 
-// Start begins to land what is in a dataset's inbox.
-func Start(ctx context.Context, t *table.Table, definition config.Dataset, opts Options) *Dataset {
-	d := &Dataset{Dataset: dataset.New(t), bus: opts.Bus, log: opts.Log, spool: opts.Spool}
+// New returns a dataset that lands what is in its inbox whenever it is woken.
+func New(ctx context.Context, t *table.Table, definition config.Dataset, opts Options) *Dataset {
+	d := &Dataset{Dataset: dataset.New(t), bus: opts.Bus, home: opts.Home, log: opts.Log, spool: opts.Spool}
 	d.definition.Store(&definition)
 	limiter := rate.NewLimiter(commitsPerSecond, commitBurst)
-	d.loop = worker.Start(ctx, d.drain, func() time.Duration {
+	d.loop = worker.New(ctx, d.drain, worker.Options{Here: opts.Home.Here, Pace: func() time.Duration {
 		if d.backlog.size() > easyBacklog/4 {
 			return 0
 		}
 		return min(limiter.Reserve().Delay(), time.Second/commitsPerSecond)
-	})
+	}})
 	return d
 }
 
@@ -70,7 +80,18 @@ func (d *Dataset) Define(definition config.Dataset) {
 func (d *Dataset) Wake() { d.loop.Wake() }
 
 // Sync waits until all that was accepted before the call has landed or is held.
-func (d *Dataset) Sync(ctx context.Context) error { return d.loop.Sync(ctx) }
+func (d *Dataset) Sync(ctx context.Context) error {
+	if away, err := d.home.Sync(ctx); away {
+		return err
+	}
+	return d.SyncHere(ctx)
+}
+
+// SyncHere is Sync with this process doing the landing.
+func (d *Dataset) SyncHere(ctx context.Context) error { return d.loop.Sync(ctx) }
+
+// Lag returns how long requests have been waiting for this process to land them.
+func (d *Dataset) Lag() time.Duration { return d.loop.Lag() }
 
 // Stop ends landing. What has not landed stays in the inbox.
 func (d *Dataset) Stop() { d.loop.Stop() }
@@ -85,6 +106,7 @@ func (d *Dataset) Err() error {
 
 // Accept puts requests in the inbox. Once it returns nil they are on JetStream's disk.
 func (d *Dataset) Accept(ctx context.Context, requests *Requests) (bus.Position, error) {
+	d.backlog.settle(d.landed(d.bus.Inbox()))
 	if err := d.backlog.admit(); err != nil {
 		return bus.Position{}, err
 	}
@@ -93,4 +115,8 @@ func (d *Dataset) Accept(ctx context.Context, requests *Requests) (bus.Position,
 		d.backlog.add(at, requests.Size())
 	}
 	return at, err
+}
+
+func (d *Dataset) landed(stream string) bus.Position {
+	return bus.Position{Stream: stream, Seq: d.Head().Inbox[stream]}
 }

@@ -102,9 +102,23 @@ func (d *Dataset) publish(ctx context.Context, data []byte, replace bool) (bus.P
 }
 
 func (d *Dataset) send(ctx context.Context, data []byte) (bus.Position, error) {
-	at, err := d.bus.Publish(ctx, d.ID, data)
-	d.loop.Wake() // even a publish that failed may have been stored
-	return at, err
+	defer d.home.Wake() // even a publish that failed may have been stored
+	defer d.loop.Wake()
+	if !d.Opened() {
+		brief, cancel := context.WithTimeout(ctx, time.Second)
+		_ = d.Open(brief) // requests are accepted while the store is down
+		cancel()
+	}
+	for landed := d.Head().Inbox; ; {
+		at, err := d.bus.Publish(ctx, d.ID, data)
+		if err != nil || at.Seq > landed[at.Stream] {
+			return at, err
+		}
+		// JetStream has gone back to an older copy of its disk, and the log would pass over this message.
+		if err := d.bus.SkipTo(ctx, landed[at.Stream]); err != nil {
+			return bus.Position{}, err
+		}
+	}
 }
 
 func (d *Dataset) decode(ctx context.Context, raw bus.Message) (m message, err error) {

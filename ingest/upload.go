@@ -1,11 +1,13 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"sluice/config"
 	"sluice/internal/bus"
@@ -110,14 +112,12 @@ func (d *Dataset) Deliver(ctx context.Context, staged *dataset.Staged, replace b
 		return nil, err
 	}
 	at, err := d.publish(ctx, append([]byte{kindStaged, methodAdd}, data...), replace)
-	if err != nil {
+	if errors.Is(err, bus.ErrUnavailable) && staged.Source == dataset.FromUpload {
+		return nil, fmt.Errorf("the file may or may not land, so look at the batches before you send it again: %w", err)
+	} else if err != nil {
 		return nil, err
 	}
-	// The rows are accepted now. To give up during an outage would invite sending them twice.
-	for err = d.Sync(ctx); errors.Is(err, store.ErrUnavailable) || errors.Is(err, bus.ErrUnavailable); {
-		err = d.Sync(ctx)
-	}
-	if err != nil {
+	if err := d.await(ctx, at); err != nil {
 		return nil, fmt.Errorf("the file was accepted and will land, so do not send it again: %w", err)
 	}
 	outcome, err := d.Outcome(ctx, dataset.Receipt{Stream: at.Stream, Seq: at.Seq})
@@ -127,4 +127,34 @@ func (d *Dataset) Deliver(ctx context.Context, staged *dataset.Staged, replace b
 		err = &dataset.Refusal{Reason: outcome.Refused}
 	}
 	return outcome.Batch, err
+}
+
+// await waits for a message to be consumed or lost. To give up during an outage would invite sending it twice.
+func (d *Dataset) await(ctx context.Context, at bus.Position) error {
+	for {
+		var end bus.Position
+		err := d.Sync(ctx)
+		if d.landed(at.Stream).Seq >= at.Seq {
+			return nil
+		} else if err == nil {
+			end, err = d.bus.End(ctx)
+		}
+		switch {
+		case errors.Is(err, store.ErrUnavailable), errors.Is(err, bus.ErrUnavailable):
+		case err != nil || d.Damage() != nil:
+			return cmp.Or(err, d.Damage())
+		case end.Stream != at.Stream:
+			return nil
+		default:
+			if _, queued, err := d.bus.Next(ctx, d.ID, bus.Position{Stream: at.Stream, Seq: at.Seq - 1}); err == nil && !queued {
+				_, err = d.Refresh(ctx)
+				return err
+			}
+		}
+		select {
+		case <-time.After(100 * time.Millisecond):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
 }

@@ -21,6 +21,7 @@ type Engine struct {
 	log     *zap.Logger
 	pool    *pool
 	failed  func(view string, err error)
+	peers   Peers
 	started time.Time
 	setup   atomic.Pointer[setup]
 }
@@ -31,6 +32,8 @@ type Options struct {
 	Memory int
 	Folder string
 	Log    *zap.Logger
+	// Peers is nil if this engine runs every view.
+	Peers Peers
 	// Failed, if set, is told when a view fails, and of nil when it recovers. It must not block.
 	Failed func(view string, err error)
 }
@@ -40,6 +43,7 @@ type setup struct {
 	catalog   *catalog.Snapshot
 	order     []*view
 	views     map[string]*view
+	byID      map[string]*view
 	owned     map[string][]*view // a view, then those of its send_to steps
 	teams     map[string]*team   // by the name of each member
 	readers   map[string][]*team // by the id of each table that wakes them
@@ -58,6 +62,9 @@ func NewEngine(ctx context.Context, tables *table.Tables, opts Options) *Engine 
 	e := &Engine{ctx: ctx, tables: tables, log: opts.Log, pool: &pool{budget: opts.Memory, folder: opts.Folder}, started: time.Now()}
 	if e.failed = opts.Failed; e.failed == nil {
 		e.failed = func(string, error) {}
+	}
+	if e.peers = opts.Peers; e.peers == nil {
+		e.peers = alone{}
 	}
 	e.setup.Store(&setup{replaced: make(chan struct{})})
 	tables.OnCommit(e.wakeReaders)
@@ -81,11 +88,12 @@ func (e *Engine) Configure(c *catalog.Snapshot) error {
 	next := &setup{
 		catalog: c, replaced: make(chan struct{}),
 		views: map[string]*view{}, owned: map[string][]*view{}, teams: map[string]*team{}, readers: map[string][]*team{},
-		followers: map[string][]*view{},
+		followers: map[string][]*view{}, byID: map[string]*view{},
 	}
 	for _, n := range g {
 		v := e.viewOf(n, c, old.views[n.name])
 		next.order, next.views[n.name], next.owned[n.owner] = append(next.order, v), v, append(next.owned[n.owner], v)
+		next.byID[v.id] = v
 	}
 	var fresh []*team
 	for _, nodes := range g.teams() {
@@ -109,13 +117,16 @@ func (e *Engine) Configure(c *catalog.Snapshot) error {
 		}
 	}
 	for _, t := range fresh {
-		t.loop = worker.Start(e.ctx, func(ctx context.Context) error {
+		t.loop = worker.New(e.ctx, func(ctx context.Context) error {
 			<-old.replaced
 			return e.pass(ctx, t)
-		}, nil)
+		}, worker.Options{Here: func() bool { return e.peers.Here(t.key()) }})
 	}
 	e.setup.Store(next)
 	close(old.replaced)
+	for _, t := range fresh {
+		t.loop.Wake()
+	}
 	return nil
 }
 
@@ -128,8 +139,7 @@ func (e *Engine) viewOf(n *node, c *catalog.Snapshot, was *view) *view {
 	if was != nil && was.id == v.id && was.definition == v.definition && was.paused() == v.paused() && was.view.TimeLimit == n.view.TimeLimit {
 		return was
 	}
-	// Even a view that does not follow its inputs is built when it is defined or edited.
-	v.due.Store((was == nil || was.definition != v.definition) && c.Time.After(e.started))
+	v.edited.Store((was == nil || was.definition != v.definition) && c.Time.After(e.started))
 	return v
 }
 
@@ -163,31 +173,23 @@ func (e *Engine) Stop() {
 // Sync waits until every view has caught up with what the datasets held at the call, has stopped
 // or is paused.
 func (e *Engine) Sync(ctx context.Context) error {
-	return e.sync(ctx, func(s *setup) []*view { return s.order })
+	return e.sync(ctx, Turn{}, func(s *setup) []*view { return s.order })
 }
 
 // Run runs a view once, even if it is paused or has failed, and waits for that.
 func (e *Engine) Run(ctx context.Context, name string, full bool) error {
-	if err := e.sync(ctx, func(s *setup) []*view { return s.above(name) }); err != nil {
+	if err := e.sync(ctx, Turn{}, func(s *setup) []*view { return s.above(name) }); err != nil {
 		return err
 	}
-	return e.sync(ctx, func(s *setup) []*view {
-		for _, v := range s.owned[name] {
-			if full {
-				v.full.Store(true)
-			}
-			v.due.Store(true)
-		}
-		return s.owned[name]
-	})
+	return e.sync(ctx, Turn{Due: true, Full: full}, func(s *setup) []*view { return s.owned[name] })
 }
 
 // sync waits for a pass of each view in turn, and starts over if the definitions change.
-func (e *Engine) sync(ctx context.Context, pick func(*setup) []*view) (err error) {
+func (e *Engine) sync(ctx context.Context, turn Turn, pick func(*setup) []*view) (err error) {
 	for {
 		s := e.setup.Load()
 		for _, v := range pick(s) {
-			if err = s.teams[v.name].loop.Sync(ctx); err != nil {
+			if err = e.give(ctx, s, v, turn); err != nil {
 				break
 			}
 		}

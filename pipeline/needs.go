@@ -51,7 +51,7 @@ func (e *Engine) Needed(ctx context.Context, id string) (version int64, reasons 
 	s := e.setup.Load()
 	version = table.NoVersion
 	for _, v := range s.followers[id] {
-		stopped := v.paused() || v.stopped.Load() != nil || v.unsent.Load() != nil
+		stopped := v.paused() || v.stopped.Load() != nil || v.unsent.Load() != ""
 		if stopped && v.inline == nil {
 			continue
 		}
@@ -77,7 +77,10 @@ func (e *Engine) StoppedArchive(ctx context.Context, id string) (name string, _ 
 	archives := func(s *setup) []*view {
 		return slices.DeleteFunc(slices.Clone(s.followers[id]), func(v *view) bool { return v.send == nil || v.send.Update != config.SendArchive })
 	}
-	err := e.sync(ctx, archives)
+	err := e.sync(ctx, Turn{}, archives)
+	if len(archives(e.setup.Load())) > 0 {
+		e.peers.Gather(ctx)
+	}
 	for _, v := range archives(e.setup.Load()) {
 		if v.stopped.Load() != nil {
 			name = v.owner

@@ -41,9 +41,9 @@ func (v *view) deliver(ctx context.Context, own, target *table.Table, settings *
 		err = s.catchUp()
 	}
 	if err == nil {
-		v.unsent.Store(nil)
+		v.unsent.Store("")
 	} else if !retryable(ctx, err) {
-		v.unsent.Store(new(stepLabel(v.sendAt, v.view.Steps[v.sendAt]) + ": " + v.send.Dataset.Value + " does not take the rows: " + err.Error()))
+		v.unsent.Store(stepLabel(v.sendAt, v.view.Steps[v.sendAt]) + ": " + v.send.Dataset.Value + " does not take the rows: " + err.Error())
 		return nil
 	}
 	return err

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -68,8 +67,8 @@ func (e *Engine) statusOf(ctx context.Context, s *setup, v *view, head *table.St
 	}
 	current := ready && (v.current(head, inputs) || v.inline == nil && v.unaffected(head, inputs))
 	switch stopped, unsent := v.stopped.Load(), v.unsent.Load(); {
-	case unsent != nil:
-		status.Status, status.Error = Failed, *unsent
+	case unsent != "":
+		status.Status, status.Error = Failed, unsent
 	case stopped != nil && stopped.status == Failed && (!current || v.full.Load()):
 		status.Status, status.Error = Failed, stopped.reason
 	case v.resting(head):
@@ -79,11 +78,7 @@ func (e *Engine) statusOf(ctx context.Context, s *setup, v *view, head *table.St
 	case stopped != nil:
 		status.Status, status.Warnings = stopped.status, []string{stopped.reason}
 	default:
-		status.Status = Running
-		if err := s.teams[v.name].loop.Err(); err != nil && !errors.Is(err, table.ErrConflict) {
-			status.Error = err.Error()
-		}
-		return status, nil
+		return Status{Status: Running, Error: e.retrying(s, v)}, nil
 	}
 	if head.Rows > 0 && e.holdsRemoved(ctx, head) {
 		status.Warnings = append(status.Warnings, "it has stopped, and may still hold rows that have since been removed from its inputs")

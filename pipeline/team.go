@@ -21,7 +21,8 @@ func (e *Engine) pass(ctx context.Context, t *team) error {
 	// Requests are taken before anything is pinned, so that none is met with older versions.
 	due := make([]bool, len(t.views))
 	for i, v := range t.views {
-		due[i] = v.due.Swap(false)
+		edited := v.edited.Swap(false) && !v.made(e.tables.Lazy(v.id).Head())
+		due[i] = v.due.Swap(false) || edited
 	}
 	for i, v := range t.views {
 		before, unsent := v.stopped.Load(), v.unsent.Load()
@@ -49,10 +50,13 @@ func (e *Engine) pass(ctx context.Context, t *team) error {
 			}
 			e.wakeReaders(v.id)
 		}
-		if now := v.unsent.Load(); now != nil && unsent == nil {
-			e.failed(v.owner, errors.New(*now))
-		} else if now == nil && unsent != nil {
+		if now := v.unsent.Load(); now != "" && unsent == "" {
+			e.failed(v.owner, errors.New(now))
+		} else if now == "" && unsent != "" {
 			e.failed(v.owner, nil)
+		}
+		if v.stopped.Load() != before || v.unsent.Load() != unsent {
+			e.peers.Changed()
 		}
 		pins[v.name] = pinned{own, own.Head()}
 	}

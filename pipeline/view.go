@@ -6,7 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"sync/atomic"
+
+	"go.uber.org/atomic"
 
 	"sluice/internal/store"
 	"sluice/internal/table"
@@ -34,8 +35,12 @@ type view struct {
 	stopped atomic.Pointer[stop]
 	// due lets it run once though it is paused or stopped, and full makes that run a rebuild.
 	due, full atomic.Bool
-	// unsent is why a send_to step's dataset lacks its rows, or nil.
-	unsent atomic.Pointer[string]
+	// edited has it built, even if it does not follow its inputs, unless another process has done that.
+	edited atomic.Bool
+	// retrying is why the process that runs it, if that is another, has to try again.
+	retrying atomic.String
+	// unsent is why a send_to step's dataset lacks its rows, or "".
+	unsent atomic.String
 
 	// These belong to the view's team.
 	bound   *plan

@@ -42,6 +42,10 @@ func (h *Hook) Receive(w http.ResponseWriter, r *http.Request, stream io.Reader)
 	if s.err != nil {
 		return Answer{}, &Rejection{http.StatusServiceUnavailable, "the webhook's secret is not available"}
 	}
+	if s.limiter != nil && !s.limiter.Allow() {
+		w.Header().Set("Retry-After", "1")
+		return Answer{}, &Rejection{http.StatusTooManyRequests, fmt.Sprintf("this webhook takes at most %d requests a second; send it again", s.RateLimit)}
+	}
 	switch r.Method {
 	case http.MethodPost:
 		return h.post(s, r, stream)

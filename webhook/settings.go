@@ -2,8 +2,11 @@ package webhook
 
 import (
 	"cmp"
+	"math"
 	"net/http"
 	"strings"
+
+	"golang.org/x/time/rate"
 
 	"sluice/config"
 	"sluice/ingest"
@@ -19,6 +22,7 @@ type settings struct {
 	idPath    string
 	idHeaders []string
 	shape     *ingest.Shape // of JSON with no headers; nil if that is the default
+	limiter   *rate.Limiter // nil for no limit
 	headers   []string      // canonical names of Headers
 }
 
@@ -34,6 +38,9 @@ func newSettings(w *config.Webhook) *settings {
 		s.idHeaders = append(append(s.idHeaders, sender.idHeaders...), idempotencyKey)
 	} else if s.idPath, s.idHeaders = w.ID, []string{http.CanonicalHeaderKey(name)}; only {
 		s.idPath = ""
+	}
+	if w.RateLimit > 0 {
+		s.limiter = rate.NewLimiter(rate.Limit(w.RateLimit), int(min(w.RateLimit, math.MaxInt32)))
 	}
 	if w.Records != "" || w.Flatten != nil {
 		s.shape = new(ingest.ShapeOf(w))

@@ -57,7 +57,8 @@ func (r remote) demo(ctx context.Context, data, folder string) error {
 	if err := settings.SetMemory(""); err != nil {
 		return err
 	}
-	err := serve(ctx, settings, r.stderr, func(url string, s *service.Service) {
+	log, _ := newLogger(r.stderr, "text", "warn")
+	err := serve(ctx, settings, log, func(url string, s *service.Service) {
 		go func() {
 			defer stop()
 			var err error

@@ -30,9 +30,10 @@ type remote struct {
 func clientCommand(cmd *cobra.Command, run func(ctx context.Context, r remote, args []string) error) *cobra.Command {
 	flags := cmd.Flags()
 	address := flags.String("url", "http://127.0.0.1:8470", "the server's address")
-	given := flags.String("token", "", "the admin token; if not given, it is read from --data")
+	given := flags.String("token", "", "a token; if not given, the server's own is read from --data")
 	data := flags.String("data", "./sluice-data", "the server's data folder, which holds its token")
-	for _, name := range []string{"url", "token", "data"} {
+	authorities := flags.String("ca", "", "a PEM file of the authorities that vouch for an https server, if the system's do not")
+	for _, name := range []string{"url", "token", "data", "ca"} {
 		allowVariable(flags.Lookup(name))
 	}
 	asJSON := flags.Bool("json", false, "print JSON, for programs")
@@ -42,6 +43,9 @@ func clientCommand(cmd *cobra.Command, run func(ctx context.Context, r remote, a
 			return err
 		}
 		api, err := client.New(*address, token)
+		if err == nil && *authorities != "" {
+			err = api.Trust(*authorities)
+		}
 		if err != nil {
 			return err
 		}

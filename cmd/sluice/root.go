@@ -39,6 +39,7 @@ func newRootCommand() *cobra.Command {
 		newHeldCommand(), newWebhookCommand(), newColumnsCommand(), newCellCommand(),
 		newRetentionCommand(), newAutomationsCommand(), newHistoryCommand(), newDeleteCommand(), newCheckCommand(),
 		newConnectionsCommand(), newConnectorsCommand(), newDeliveriesCommand("subscription"), newDeliveriesCommand("export"), newNATSCommand(),
+		newTokenCommand(),
 	)
 	return root
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
 
 	"sluice/config"
 	"sluice/internal/api"
@@ -24,7 +23,7 @@ const landingTime = 3 * time.Second
 
 func newServeCommand() *cobra.Command {
 	var settings config.Settings
-	var memory string
+	var memory, logFormat, logLevel string
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the server",
@@ -37,8 +36,12 @@ func newServeCommand() *cobra.Command {
 			}
 			debug.SetMemoryLimit(int64(settings.Memory) * 9 / 10)
 			settings.Token = os.Getenv("SLUICE_TOKEN")
-			return serve(cmd.Context(), settings, cmd.ErrOrStderr(), func(url string, s *service.Service) {
-				_, _ = io.WriteString(cmd.OutOrStdout(), welcome(url, settings, len(s.Tables())))
+			log, err := newLogger(cmd.ErrOrStderr(), logFormat, logLevel)
+			if err != nil {
+				return err
+			}
+			return serve(cmd.Context(), settings, log, func(url string, s *service.Service) {
+				_, _ = io.WriteString(cmd.OutOrStdout(), welcome(url, settings, s.Empty()))
 			})
 		},
 	}
@@ -47,6 +50,16 @@ func newServeCommand() *cobra.Command {
 	flags.StringVar(&settings.Listen, "listen", "127.0.0.1:8470", "the address for the API and webhooks")
 	flags.StringVar(&settings.Apply, "apply", "", "a file of definitions to apply at start")
 	flags.StringVar(&settings.NATS, "nats", "", "the URL of an outside NATS server with JetStream")
+	flags.StringVar(&settings.NATSCreds, "nats-creds", "", "a NATS credentials file, with a user's JWT and seed")
+	flags.StringVar(&settings.NATSCA, "nats-ca", "", "a PEM file of the authorities that vouch for the NATS servers")
+	flags.StringVar(&settings.NATSCert, "nats-cert", "", "a PEM file with a client certificate for NATS")
+	flags.StringVar(&settings.NATSKey, "nats-key", "", "a PEM file with the key of --nats-cert")
+	flags.IntVar(&settings.NATSReplicas, "nats-replicas", 0, "the replicas of the streams that Sluice creates; by default 3 in a cluster")
+	flags.StringVar(&settings.TLSCert, "tls-cert", "", "a PEM file with the certificate to serve HTTPS with; it is read again when it changes")
+	flags.StringVar(&settings.TLSKey, "tls-key", "", "a PEM file with the key of --tls-cert")
+	flags.StringSliceVar(&settings.Roles, "roles", config.Roles, "receiver takes webhooks; worker lands rows, runs views and does all other background work")
+	flags.StringVar(&logFormat, "log-format", "", "text or json; by default text on a terminal")
+	flags.StringVar(&logLevel, "log-level", "info", "info, warn or error")
 	flags.StringVar(&settings.NATSListen, "nats-listen", "", "an address where subscribers reach the embedded JetStream; \"sluice nats\" prints their token")
 	flags.StringVar(&settings.Store, "store", "", "s3://BUCKET/PREFIX; keys come from the AWS_* variables")
 	flags.StringVar(&settings.S3Endpoint, "s3-endpoint", "", "the URL of an S3 service other than AWS")
@@ -58,8 +71,7 @@ func newServeCommand() *cobra.Command {
 }
 
 // serve runs a server until ctx ends. It calls ready just before it answers the first request.
-func serve(ctx context.Context, settings config.Settings, stderr io.Writer, ready func(url string, s *service.Service)) error {
-	log := newLogger(stderr)
+func serve(ctx context.Context, settings config.Settings, log *zap.Logger, ready func(url string, s *service.Service)) error {
 	s, err := service.Open(ctx, settings, log)
 	if err != nil {
 		return err
@@ -79,10 +91,13 @@ func serve(ctx context.Context, settings config.Settings, stderr io.Writer, read
 			return err
 		}
 	}
-	if address, ok := listener.Addr().(*net.TCPAddr); ok && !address.IP.IsLoopback() {
-		log.Warn("listening beyond this machine without TLS; put a proxy with TLS in front")
+	scheme := "http://"
+	if address, ok := listener.Addr().(*net.TCPAddr); s.TLS != nil {
+		scheme = "https://"
+	} else if ok && !address.IP.IsLoopback() {
+		log.Warn("listening beyond this machine without TLS; give --tls-cert and --tls-key, or put a proxy with TLS in front")
 	}
-	ready("http://"+listener.Addr().String(), s)
+	ready(scheme+listener.Addr().String(), s)
 	return api.Serve(ctx, listener, s, log)
 }
 
@@ -101,15 +116,7 @@ func applyAtStart(ctx context.Context, s *service.Service, file string, log *zap
 	return nil
 }
 
-func newLogger(w io.Writer) *zap.Logger {
-	encoding := zap.NewProductionEncoderConfig()
-	encoding.EncodeTime = zapcore.RFC3339TimeEncoder
-	core := zapcore.NewCore(zapcore.NewConsoleEncoder(encoding), zapcore.Lock(zapcore.AddSync(w)), zap.InfoLevel)
-	// An outage fails every request alike, so repeated lines are thinned out.
-	return zap.New(zapcore.NewSamplerWithOptions(core, time.Second, 10, 1000))
-}
-
-func welcome(url string, settings config.Settings, tables int) string {
+func welcome(url string, settings config.Settings, empty bool) string {
 	token, store := "SLUICE_TOKEN", settings.Store
 	if settings.Token == "" {
 		token = filepath.Join(settings.Data, "token")
@@ -118,7 +125,7 @@ func welcome(url string, settings config.Settings, tables int) string {
 		store = filepath.Join(settings.Data, "store")
 	}
 	next := "sluice status"
-	if tables == 0 {
+	if empty {
 		next = "sluice apply FILE   (`sluice demo` shows an example)"
 	}
 	return fmt.Sprintf("Sluice is ready at %s\n  token: %s\n  store: %s\n  next:  %s\n", url, token, store, next)

@@ -22,7 +22,7 @@ func newWebhookCommand() *cobra.Command {
 			return err
 		}
 		if table.Webhook == nil {
-			return fmt.Errorf("%s has no webhook; a dataset gets one with `webhook: {}` in its definition", args[0])
+			return fmt.Errorf("%s has no webhook, or the token is a viewer's; a dataset gets one with `webhook: {}` in its definition", args[0])
 		}
 		return r.printWebhook(*table.Webhook)
 	})

@@ -44,8 +44,6 @@ func readStrictly(w http.ResponseWriter, r *http.Request, into any, example stri
 // answerEdit answers a change to columns or to a cell.
 func answerEdit(w http.ResponseWriter, body any, err error) error {
 	switch {
-	case is[dataset.Conflict](err):
-		return problem(http.StatusConflict, "%v", err)
 	case is[dataset.NoCellError](err):
 		return problem(http.StatusNotFound, "%v", err)
 	case err != nil:

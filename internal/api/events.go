@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"sluice/internal/access"
 	"sluice/internal/deliver"
 	"sluice/internal/service"
 	"sluice/internal/table"
@@ -19,19 +20,24 @@ const keepAlive = 15 * time.Second
 
 // eventStream is one client's place in the logs.
 type eventStream struct {
-	out  io.Writer
-	only *service.Table // nil for all tables
-	sent map[string]int64
+	out   io.Writer
+	only  *service.Table // nil for all tables
+	grant access.Grant
+	sent  map[string]int64
 }
 
 // events streams one table's events, or every table's, from the logs.
 func (a *API) events(w http.ResponseWriter, r *http.Request) (err error) {
 	activity := a.service.Activity()
-	s := &eventStream{sent: map[string]int64{activity.ID: activity.Head().Version}}
+	s := &eventStream{grant: access.Of(r.Context()), sent: map[string]int64{activity.ID: activity.Head().Version}}
 	if s.only, err = a.optionalTable(r, r.PathValue("table")); err != nil {
 		return err
 	}
-	for _, t := range s.tables(a.service) {
+	tables, err := s.tables(r.Context(), a.service)
+	if err != nil {
+		return err
+	}
+	for _, t := range tables {
 		s.sent[t.ID] = t.Head().Version
 	}
 	var resumed []deliver.Event
@@ -53,11 +59,11 @@ func (a *API) events(w http.ResponseWriter, r *http.Request) (err error) {
 	})
 }
 
-func (s *eventStream) tables(all *service.Service) []*service.Table {
+func (s *eventStream) tables(ctx context.Context, all *service.Service) ([]*service.Table, error) {
 	if s.only != nil {
-		return []*service.Table{s.only}
+		return []*service.Table{s.only}, nil
 	}
-	return all.Tables()
+	return all.Tables(ctx)
 }
 
 func (s *eventStream) follow(ctx context.Context, all *service.Service, connection *http.ResponseController) error {
@@ -67,7 +73,11 @@ func (s *eventStream) follow(ctx context.Context, all *service.Service, connecti
 			_, commit = s.only.Watch()
 		}
 		_, happened := all.Activity().Watch()
-		for _, t := range s.tables(all) {
+		tables, err := s.tables(ctx, all)
+		if err != nil {
+			return err
+		}
+		for _, t := range tables {
 			if err := s.catchUp(ctx, t.Name, t.Table); err != nil {
 				return err
 			}
@@ -133,7 +143,7 @@ func (s *eventStream) catchUp(ctx context.Context, name string, t *table.Table) 
 func (s *eventStream) write(events []deliver.Event) error {
 	var text []byte
 	for _, event := range events {
-		if s.only != nil && event.Table != s.only.Name {
+		if s.only != nil && event.Table != s.only.Name || !s.grant.Reaches(event.Table) {
 			continue
 		} else if event.Type != "failed" {
 			text = fmt.Appendf(text, "id: %s\n", event.ID)

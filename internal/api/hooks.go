@@ -9,6 +9,7 @@ import (
 
 	"sluice/internal/dataset"
 	"sluice/internal/service"
+	"sluice/webhook"
 )
 
 var jsonContent = []string{"application/json"}
@@ -17,6 +18,9 @@ func (a *API) hook(w http.ResponseWriter, r *http.Request, key string) error {
 	hook := a.service.Hook(r.Context(), key)
 	if hook == nil {
 		return problem(http.StatusNotFound, "there is no webhook at this URL")
+	} else if !a.service.Receives() {
+		w.Header().Set("Connection", "close") // so that a balancer may pick another
+		return &webhook.Rejection{Status: http.StatusServiceUnavailable, Reason: "this process is not a receiver; send the request to one that is"}
 	}
 	result, err := hook.Receive(w, r, requestBody{r.Body})
 	if err != nil {

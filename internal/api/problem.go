@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"sluice/config"
 	"sluice/connectors"
 	"sluice/ingest/xlsx"
+	"sluice/internal/access"
 	"sluice/internal/bus"
 	"sluice/internal/catalog"
 	"sluice/internal/dataset"
@@ -41,9 +43,9 @@ func (a *API) fail(w http.ResponseWriter, r *http.Request, err error) {
 		return
 	}
 	p := explain(err)
-	if p.Status >= http.StatusInternalServerError && p.Status != http.StatusBadGateway && r.Context().Err() == nil {
-		a.log.Warn("a request failed", zap.String("call", r.Pattern), zap.Error(err))
-		if strings.HasPrefix(r.URL.Path, "/hooks/") {
+	if p.Status >= http.StatusInternalServerError && p.Status != http.StatusBadGateway && !is[*wire.Problem](err) && r.Context().Err() == nil {
+		a.log.Warn("a request failed", zap.String("call", cmp.Or(r.Pattern, hookPattern)), zap.Error(err))
+		if strings.HasPrefix(r.URL.Path, "/hooks/") && !is[*webhook.Rejection](err) {
 			// A sender has no token, and so no right to the cause.
 			p = problem(p.Status, "the request cannot be accepted now; send it again later")
 		}
@@ -79,13 +81,15 @@ func explain(err error) *wire.Problem {
 		status = http.StatusBadGateway
 	case is[*dataset.Refusal](err), is[*config.Error](err), is[*xlsx.Error](err):
 		status = http.StatusUnprocessableEntity
+	case is[access.Denied](err):
+		status = http.StatusForbidden
 	case is[service.NotFound](err), is[dataset.NoBatchError](err):
 		status = http.StatusNotFound
 	case errors.Is(err, table.ErrDeleted):
 		status = http.StatusNotFound
 	case errors.Is(err, table.ErrTooOld):
 		status = http.StatusGone
-	case errors.Is(err, pipeline.ErrNotBuilt), errors.Is(err, pipeline.ErrBehind), is[*catalog.InUseError](err):
+	case errors.Is(err, pipeline.ErrNotBuilt), errors.Is(err, pipeline.ErrBehind), is[*catalog.InUseError](err), is[dataset.Conflict](err):
 		status = http.StatusConflict
 	case errors.Is(err, store.ErrUnavailable), errors.Is(err, bus.ErrUnavailable), errors.Is(err, bus.ErrFull), errors.Is(err, table.ErrSwept):
 		status = http.StatusServiceUnavailable

@@ -36,7 +36,12 @@ func (a *API) rows(w http.ResponseWriter, r *http.Request) error {
 	return sendRows(w, r, t.Table, func(s *table.State) (table.Layout, []*table.File, error) { return s.Layout, s.Files, nil })
 }
 
-func sendRows(w http.ResponseWriter, r *http.Request, t *table.Table, pick rowFiles) error {
+func sendRows(w http.ResponseWriter, r *http.Request, t *table.Table, pick rowFiles) (err error) {
+	defer func() {
+		if errors.Is(err, table.ErrTooOld) && r.URL.Query().Has("cursor") {
+			err = problem(http.StatusGone, "the cursor has expired: the next page must be asked for within --grace; start again without it")
+		}
+	}()
 	format := cmp.Or(r.URL.Query().Get("format"), "json")
 	if format != "json" && render.ContentTypes[format] == "" {
 		return problem(http.StatusBadRequest, "format must be json, ndjson, csv, parquet or xlsx, not %.40q", format)
@@ -97,8 +102,5 @@ func readCursor(r *http.Request, t *table.Table) (_ *table.State, after []byte, 
 	}
 	release = t.HoldFrom(version)
 	s, err := t.Whole(r.Context(), version)
-	if errors.Is(err, table.ErrTooOld) {
-		err = problem(http.StatusGone, "the cursor has expired: the next page must be asked for within --grace; start again without it")
-	}
 	return s, cursor[n:], release, err
 }

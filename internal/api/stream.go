@@ -25,7 +25,6 @@ func streamed(w http.ResponseWriter, contentType, fileName string, write func(io
 	return err
 }
 
-// Write gives up on a client that stops reading, since its download holds erasing back.
 func (s *stream) Write(data []byte) (int, error) {
 	if !s.begun {
 		s.begun = true
@@ -33,8 +32,15 @@ func (s *stream) Write(data []byte) (int, error) {
 			s.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": s.fileName}))
 		}
 	}
-	connection := http.NewResponseController(s.w)
+	return patientWriter{s.w}.Write(data)
+}
+
+// patientWriter gives up on a client that stops reading, since its answer takes memory and may hold erasing back.
+type patientWriter struct{ w http.ResponseWriter }
+
+func (p patientWriter) Write(data []byte) (int, error) {
+	connection := http.NewResponseController(p.w)
 	_ = connection.SetWriteDeadline(time.Now().Add(ReadTimeout))
 	defer func() { _ = connection.SetWriteDeadline(time.Time{}) }()
-	return s.w.Write(data)
+	return p.w.Write(data)
 }

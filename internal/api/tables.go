@@ -50,15 +50,15 @@ func (a *API) wait(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (a *API) tables(w http.ResponseWriter, r *http.Request) error {
-	list := wire.Tables{Tables: []wire.Table{}}
-	for _, t := range a.service.Tables() {
-		described, err := a.service.Describe(r.Context(), t, origin(r))
-		if err != nil {
-			return err
-		}
-		list.Tables = append(list.Tables, described)
+	tables, err := a.service.Tables(r.Context())
+	if err != nil {
+		return err
 	}
-	return answer(w, http.StatusOK, list)
+	described, err := a.service.Describe(r.Context(), origin(r), tables...)
+	if err != nil {
+		return err
+	}
+	return answer(w, http.StatusOK, wire.Tables{Tables: described})
 }
 
 func (a *API) table(w http.ResponseWriter, r *http.Request) error {
@@ -66,16 +66,16 @@ func (a *API) table(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	described, err := a.service.Describe(r.Context(), t, origin(r))
+	described, err := a.service.Describe(r.Context(), origin(r), t)
 	if err != nil {
 		return err
 	}
-	return answer(w, http.StatusOK, described)
+	return answer(w, http.StatusOK, described[0])
 }
 
 // origin is where the caller reached this server.
 func origin(r *http.Request) string {
-	if r.Header.Get("X-Forwarded-Proto") == "https" {
+	if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" {
 		return "https://" + r.Host
 	}
 	return "http://" + r.Host

@@ -25,9 +25,6 @@ const (
 	largeUpload  = 1 << 20
 )
 
-// ReadTimeout is how long a request may take to arrive; an upload may pause for as long.
-const ReadTimeout = 2 * time.Minute
-
 func (a *API) upload(w http.ResponseWriter, r *http.Request, d *service.Dataset) error {
 	name := cmp.Or(r.URL.Query().Get("name"), "upload")
 	switch encoding := r.Header.Get("Content-Encoding"); {

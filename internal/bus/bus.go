@@ -6,6 +6,7 @@ package bus
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -32,6 +33,13 @@ type Options struct {
 	Listen string      // embedded: host:port for subscribers; empty means no socket
 	Token  string      // embedded: the admin token, which subscribers give, or else its SubscriberToken
 	Log    *zap.Logger // nil means silence
+	TLS    *tls.Config // embedded: for subscribers; may be nil
+	// Outside: files with a user's JWT and seed, with authorities to trust, and with a client certificate and its key.
+	Creds, CA, Cert, Key string
+	// Replicas is for the streams that have to be made; 0 means 3 in a cluster, and else 1.
+	Replicas int
+	// Watch, if set, is given each call by the name of its operation, and makes it.
+	Watch func(op string, call func() error) error
 	// EventAge is how long events stay. An outside server's stream keeps the age that it has.
 	EventAge time.Duration
 	// TidyEvery is how often the embedded server rewrites files that are mostly purged; 0 leaves that to it.
@@ -49,6 +57,10 @@ type Bus struct {
 	events     jetstream.JetStream
 	inbox      atomic.Pointer[inbox]
 	eventAge   time.Duration
+	replicas   int
+	watch      func(op string, call func() error) error
+	// unwritable says that a message has not been taken since Probe last sent one.
+	unwritable atomic.Bool
 
 	// Message ids are idPrefix and a count, so no two processes share one.
 	idPrefix string
@@ -57,7 +69,10 @@ type Bus struct {
 
 // Open starts or connects to JetStream, and creates the streams that are missing.
 func Open(ctx context.Context, opts Options) (*Bus, error) {
-	b := &Bus{log: opts.Log, idPrefix: nuid.Next(), eventAge: max(opts.EventAge, leastEventAge)}
+	b := &Bus{log: opts.Log, idPrefix: nuid.Next(), eventAge: max(opts.EventAge, leastEventAge), replicas: opts.Replicas, watch: opts.Watch}
+	if b.watch == nil {
+		b.watch = func(_ string, call func() error) error { return call() }
+	}
 	if b.log == nil {
 		b.log = zap.NewNop()
 	}
@@ -80,7 +95,7 @@ func (b *Bus) open(ctx context.Context, opts Options) (err error) {
 	case opts.Listen != "":
 		err = errors.New("only the embedded server can be told to listen: drop --nats-listen or --nats")
 	default:
-		b.conn, err = connectOutside(opts.URL, b.log)
+		b.conn, err = connectOutside(opts, b.log)
 	}
 	if err != nil {
 		return err
@@ -91,18 +106,46 @@ func (b *Bus) open(ctx context.Context, opts Options) (err error) {
 	if b.events, err = jetstream.New(cmp.Or(b.eventsConn, b.conn)); err != nil {
 		return err
 	}
-	err = b.retry(ctx, nil, func(ctx context.Context) error {
+	clustered := b.embedded == nil && b.conn.ConnectedClusterName() != ""
+	if b.replicas == 0 && clustered {
+		b.replicas = 3
+	}
+	err = b.ensureStreams(ctx, clustered)
+	for began := time.Now(); clustered && errors.Is(err, ErrUnavailable) && time.Since(began) < electionTime; {
+		b.log.Info("waiting for the JetStream cluster", zap.Error(err))
+		err = b.ensureStreams(ctx, clustered)
+	}
+	switch {
+	case errors.Is(err, nats.ErrNoResponders):
+		return fmt.Errorf("%w (start nats-server with jetstream enabled)", err)
+	case err != nil && b.replicas > 1:
+		return fmt.Errorf("%w (new streams get %d replicas, and need as many servers; see --nats-replicas)", err, b.replicas)
+	}
+	return err
+}
+
+// electionTime is how long a cluster that is starting may take to have leaders.
+const electionTime = 30 * time.Second
+
+func (b *Bus) ensureStreams(ctx context.Context, clustered bool) error {
+	return b.retry(ctx, "info", nil, func(ctx context.Context) error {
 		info, err := b.loadInbox(ctx)
 		if err != nil {
 			return err
 		}
-		b.warnIfLossy(info.Config)
+		if b.warnIfLossy(info.Config); clustered && info.Config.Replicas < b.replicas {
+			b.log.Warn("stream "+inboxStream+" has fewer replicas than --nats-replicas; raise them with `nats stream edit`", zap.Int("replicas", info.Config.Replicas))
+		}
 		return b.ensureEvents(ctx)
 	})
-	if errors.Is(err, nats.ErrNoResponders) {
-		return fmt.Errorf("%w (start nats-server with jetstream enabled)", err)
+}
+
+// Shared returns the connection on which other processes can be reached, or nil with the embedded server.
+func (b *Bus) Shared() *nats.Conn {
+	if b.embedded != nil {
+		return nil
 	}
-	return err
+	return b.conn
 }
 
 // Close disconnects, and stops the embedded server. Calls in flight fail.
@@ -128,10 +171,10 @@ func (b *Bus) Ready() error {
 
 // Addr is the host:port at which subscribers reach the embedded server, if any.
 func (b *Bus) Addr() string {
-	if b.embedded == nil || b.embedded.server.Addr() == nil {
+	if b.embedded == nil || b.embedded.server.Load().Addr() == nil {
 		return ""
 	}
-	return b.embedded.server.Addr().String()
+	return b.embedded.server.Load().Addr().String()
 }
 
 // ensureStream returns the named stream's current state. It creates a missing

@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -18,53 +19,83 @@ import (
 
 const embeddedMaxMessage = 4 << 20
 
+// restartRoom is the disk space without which a server that has failed to write is left as it is.
+const restartRoom = 16 << 20
+
 // embedded is a NATS server in this process.
 type embedded struct {
-	server *server.Server
+	opts   Options
+	log    *zap.Logger
+	server atomic.Pointer[server.Server]
 	gate   *gate
 	lock   *flock.Flock
 }
 
-func startEmbedded(opts Options, log *zap.Logger) (*embedded, error) {
-	e := &embedded{gate: newGate(opts.Token)}
-	config, err := serverOptions(opts, e.gate)
-	if err != nil {
-		return nil, err
+func startEmbedded(opts Options, log *zap.Logger) (e *embedded, err error) {
+	if opts.Dir == "" {
+		return nil, errors.New("the embedded server needs a folder")
 	}
+	e = &embedded{opts: opts, log: log, gate: newGate(opts.Token)}
 	if e.lock, err = lockFolder(opts.Dir); err != nil {
 		return nil, err
 	}
-	if e.server, err = server.NewServer(config); err != nil {
-		_ = e.lock.Unlock()
-		return nil, fmt.Errorf("configure the embedded server: %w", err)
+	if err := e.start(); err != nil {
+		e.stop()
+		return nil, err
 	}
-	logger := &serverLog{log: log.Named("nats").Sugar()}
-	e.server.SetLogger(logger, false, false)
-	e.server.Start() // returns once the streams are recovered and the socket is bound
+	return e, nil
+}
+
+func (e *embedded) start() error {
+	config, err := serverOptions(e.opts, e.gate)
+	if err != nil {
+		return err
+	}
+	s, err := server.NewServer(config)
+	if err != nil {
+		return fmt.Errorf("configure the embedded server: %w", err)
+	}
+	defer e.server.Store(s)
+	logger := &serverLog{log: e.log.Named("nats").Sugar()}
+	s.SetLogger(logger, false, false)
+	s.Start() // returns once the streams are recovered and the socket is bound
 	if fatal := logger.fatal.Load(); fatal != nil {
-		e.stop()
-		return nil, fmt.Errorf("start the embedded server: %s", *fatal)
+		return fmt.Errorf("start the embedded server: %s", *fatal)
 	}
-	if !e.server.ReadyForConnections(10 * time.Second) {
-		e.stop()
-		return nil, errors.New("start the embedded server: not ready in time")
+	if !s.ReadyForConnections(10 * time.Second) {
+		return errors.New("start the embedded server: not ready in time")
 	}
-	events, err := e.server.RegisterAccount(eventsAccount)
+	events, err := s.RegisterAccount(eventsAccount)
 	if err == nil {
 		err = events.EnableJetStream(nil, nil)
 	}
 	if err != nil {
-		e.stop()
-		return nil, fmt.Errorf("start the embedded server: %w", err)
+		return fmt.Errorf("start the embedded server: %w", err)
 	}
 	e.gate.events.Store(events)
-	return e, nil
+	return nil
 }
 
-func serverOptions(opts Options, gate *gate) (*server.Options, error) {
-	if opts.Dir == "" {
-		return nil, errors.New("the embedded server needs a folder")
+func (e *embedded) broken() bool {
+	s := e.server.Load()
+	return !s.Running() || !s.JetStreamEnabled() || s.Healthz(nil).Error != ""
+}
+
+// restart has the server read its files anew. Its clients reconnect by themselves.
+func (e *embedded) restart() error {
+	trial := filepath.Join(e.opts.Dir, "room")
+	if err := cmp.Or(os.WriteFile(trial, make([]byte, restartRoom), 0o600), os.Remove(trial)); err != nil {
+		return fmt.Errorf("the embedded server's disk cannot be written to: %w", err)
 	}
+	e.log.Info("starting the embedded JetStream again after a failure")
+	e.shutDown()
+	return e.start()
+}
+
+// InProcessConn implements nats.InProcessConnProvider.
+func (e *embedded) InProcessConn() (net.Conn, error) { return e.server.Load().InProcessConn() }
+
+func serverOptions(opts Options, gate *gate) (*server.Options, error) {
 	config := &server.Options{
 		ServerName:                 "sluice",
 		JetStream:                  true,
@@ -88,7 +119,7 @@ func serverOptions(opts Options, gate *gate) (*server.Options, error) {
 	if splitErr != nil || portErr != nil {
 		return nil, fmt.Errorf("invalid listen address %q: write it as host:port", opts.Listen)
 	}
-	config.Host, config.Port = host, int(port)
+	config.Host, config.Port, config.TLSConfig = host, int(port), opts.TLS
 	if port == 0 {
 		config.Port = server.RANDOM_PORT // to the server, 0 means 4222
 	}
@@ -113,7 +144,7 @@ func lockFolder(dir string) (*flock.Flock, error) {
 
 func (e *embedded) connect(token string, log *zap.Logger) (*nats.Conn, error) {
 	return nats.Connect("", append(clientOptions(log),
-		nats.InProcessServer(e.server),
+		nats.InProcessServer(e),
 		nats.Token(token),
 		nats.CustomInboxPrefix(ownReplyPrefix),
 		nats.Timeout(10*time.Second),
@@ -121,9 +152,16 @@ func (e *embedded) connect(token string, log *zap.Logger) (*nats.Conn, error) {
 }
 
 func (e *embedded) stop() {
-	e.server.Shutdown()
-	e.server.WaitForShutdown()
+	e.shutDown()
 	_ = e.lock.Unlock()
+}
+
+func (e *embedded) shutDown() {
+	if s := e.server.Load(); s != nil {
+		e.gate.events.Store(nil)
+		s.Shutdown()
+		s.WaitForShutdown()
+	}
 }
 
 // serverLog passes on the server's warnings and errors.

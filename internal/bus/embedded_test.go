@@ -18,8 +18,8 @@ func TestEmbeddedSyncsQuietlyWithoutASocket(t *testing.T) {
 	core, logs := observer.New(zap.DebugLevel)
 	b := open(t, Options{Dir: t.TempDir(), Log: zap.New(core)})
 	check(t, b.Ready())
-	if b.Addr() != "" || !b.embedded.server.JetStreamConfig().SyncAlways {
-		t.Errorf("listens on %q with %+v", b.Addr(), b.embedded.server.JetStreamConfig())
+	if b.Addr() != "" || !b.embedded.server.Load().JetStreamConfig().SyncAlways {
+		t.Errorf("listens on %q with %+v", b.Addr(), b.embedded.server.Load().JetStreamConfig())
 	}
 	b.Close()
 	wantError(t, b.Ready(), ErrUnavailable)

@@ -25,6 +25,7 @@ func (b *Bus) eventsConfig() jetstream.StreamConfig {
 		Description: "What happened to Sluice's tables, as CloudEvents",
 		Subjects:    []string{eventsPrefix + ">"},
 		Storage:     jetstream.FileStorage,
+		Replicas:    b.replicas,
 		MaxAge:      b.eventAge,
 		AllowDirect: true,
 	}
@@ -48,7 +49,7 @@ func (b *Bus) Announce(ctx context.Context, table, eventType, id string, event [
 			Header:  nats.Header{jetstream.MsgIDHeader: {id}, "Content-Type": {"application/cloudevents+json"}},
 			Data:    event,
 		}
-		err = b.retry(ctx, b.ensureEvents, func(ctx context.Context) error {
+		err = b.retry(ctx, "announce", b.ensureEvents, func(ctx context.Context) error {
 			_, err := b.events.PublishMsg(ctx, msg, noLibraryRetry)
 			return err
 		})

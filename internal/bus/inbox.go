@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -32,6 +33,9 @@ type Message struct {
 	Data []byte
 }
 
+// Inbox returns the identity that the inbox had when it was last seen.
+func (b *Bus) Inbox() string { return b.inbox.Load().identity }
+
 // MaxMessage is the size of the largest data that Publish takes.
 func (b *Bus) MaxMessage() int {
 	limit := int(b.conn.MaxPayload())
@@ -54,7 +58,7 @@ func (b *Bus) Publish(ctx context.Context, tableID string, data []byte) (Positio
 	id := b.idPrefix + strconv.FormatUint(b.idCount.Add(1), 36)
 	msg := &nats.Msg{Header: nats.Header{jetstream.MsgIDHeader: {id}}, Data: data}
 	var at Position
-	err := b.retry(ctx, b.repairInbox, func(ctx context.Context) error {
+	err := b.retry(ctx, "publish", b.repairInbox, func(ctx context.Context) error {
 		identity := b.inbox.Load().identity
 		msg.Subject = inboxSubject(identity, tableID)
 		ack, err := b.js.PublishMsg(ctx, msg, noLibraryRetry)
@@ -73,7 +77,7 @@ func (b *Bus) Publish(ctx context.Context, tableID string, data []byte) (Positio
 // acknowledged under that identity before the call is at or before it.
 func (b *Bus) End(ctx context.Context) (Position, error) {
 	var end Position
-	err := b.retry(ctx, nil, func(ctx context.Context) error {
+	err := b.retry(ctx, "info", nil, func(ctx context.Context) error {
 		info, err := b.loadInbox(ctx)
 		if err == nil {
 			end = Position{identityOf(info), info.State.LastSeq}
@@ -86,6 +90,24 @@ func (b *Bus) End(ctx context.Context) (Position, error) {
 	return end, nil
 }
 
+// Backlog counts the messages in the inbox, by table id.
+func (b *Bus) Backlog(ctx context.Context) (map[string]uint64, error) {
+	var answer apiAnswer
+	err := b.retry(ctx, "info", b.repairInbox, func(ctx context.Context) (err error) {
+		answer, err = b.callInbox(ctx, "INFO", map[string]string{"subjects_filter": inboxPrefix + ">"})
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("look at the inbox: %w", err)
+	}
+	counts := map[string]uint64{}
+	for subject, count := range answer.State.Subjects {
+		counts[subject[strings.LastIndexByte(subject, '.')+1:]] = count
+	}
+	delete(counts, fillerID)
+	return counts, nil
+}
+
 // Purge removes a table's messages up to and including through.
 func (b *Bus) Purge(ctx context.Context, tableID string, through Position) error {
 	if through.Seq == 0 {
@@ -96,7 +118,7 @@ func (b *Bus) Purge(ctx context.Context, tableID string, through Position) error
 		// The server keeps the sequence that it is given. The sum must not wrap
 		// to 0, which means no bound.
 		request := jetstream.StreamPurgeRequest{Subject: subject, Sequence: max(through.Seq, through.Seq+1)}
-		err = b.retry(ctx, b.repairInbox, func(ctx context.Context) error {
+		err = b.retry(ctx, "purge", b.repairInbox, func(ctx context.Context) error {
 			_, err := b.callInbox(ctx, "PURGE", request)
 			return err
 		})
@@ -120,6 +142,7 @@ type apiAnswer struct {
 		Time time.Time `json:"time"`
 		Data []byte    `json:"data"`
 	} `json:"message"`
+	State jetstream.StreamState `json:"state"`
 }
 
 // callInbox sends an API request to the inbox's leader. The library's stream

@@ -28,7 +28,7 @@ func (b *Bus) Next(ctx context.Context, tableID string, after Position) (Message
 	subject, err := subjectAt(after, tableID)
 	if err == nil {
 		request := nextRequest{From: max(after.Seq, after.Seq+1), Subject: subject}
-		err = b.retry(ctx, b.repairInbox, func(ctx context.Context) (err error) {
+		err = b.retry(ctx, "next", b.repairInbox, func(ctx context.Context) (err error) {
 			msg, found, err = b.next(ctx, request)
 			return err
 		})

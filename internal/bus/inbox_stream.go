@@ -40,12 +40,13 @@ func inboxSubject(identity, tableID string) string {
 }
 
 // inboxConfig never lets the server drop a message: only Purge does.
-func inboxConfig() jetstream.StreamConfig {
+func (b *Bus) inboxConfig() jetstream.StreamConfig {
 	return jetstream.StreamConfig{
 		Name:                 inboxStream,
 		Description:          "What Sluice has accepted and not yet landed",
 		Subjects:             []string{inboxSubject(strings.ToLower(rand.Text()[:8]), ">")},
 		Storage:              jetstream.FileStorage,
+		Replicas:             b.replicas,
 		Retention:            jetstream.LimitsPolicy,
 		Discard:              jetstream.DiscardNew,
 		DiscardNewPerSubject: true,
@@ -57,7 +58,7 @@ func inboxConfig() jetstream.StreamConfig {
 
 // loadInbox asks the server about the inbox, creating it if it has vanished.
 func (b *Bus) loadInbox(ctx context.Context) (*jetstream.StreamInfo, error) {
-	info, err := ensureStream(ctx, b.js, inboxStream, inboxConfig)
+	info, err := ensureStream(ctx, b.js, inboxStream, b.inboxConfig)
 	if err != nil {
 		return nil, err
 	}

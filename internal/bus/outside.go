@@ -11,12 +11,23 @@ import (
 	"go.uber.org/zap"
 )
 
-func connectOutside(urls string, log *zap.Logger) (*nats.Conn, error) {
-	hosts, err := hostsOf(urls)
+func connectOutside(opts Options, log *zap.Logger) (*nats.Conn, error) {
+	hosts, err := hostsOf(opts.URL)
 	if err != nil {
 		return nil, err
 	}
-	conn, err := nats.Connect(urls, clientOptions(log.With(zap.String("nats", hosts)))...)
+	// A server that hangs is left for another within some six seconds.
+	options := append(clientOptions(log.With(zap.String("nats", hosts))), nats.PingInterval(2*time.Second), nats.FlusherTimeout(giveUpAfter))
+	if opts.Creds != "" {
+		options = append(options, nats.UserCredentials(opts.Creds))
+	}
+	if opts.CA != "" {
+		options = append(options, nats.RootCAs(opts.CA))
+	}
+	if opts.Cert != "" {
+		options = append(options, nats.ClientCert(opts.Cert, opts.Key))
+	}
+	conn, err := nats.Connect(opts.URL, options...)
 	if err != nil {
 		return nil, fmt.Errorf("connect to %s: %w: %w", hosts, ErrUnavailable, err)
 	}
@@ -29,7 +40,6 @@ func clientOptions(log *zap.Logger) []nats.Option {
 		nats.MaxReconnects(-1),
 		nats.IgnoreAuthErrorAbort(),
 		nats.ReconnectWait(250 * time.Millisecond),
-		nats.PingInterval(10 * time.Second),
 		// A buffered message would arrive after its sender was told that it failed.
 		nats.ReconnectBufSize(-1),
 		nats.NoCallbacksAfterClientClose(),

@@ -34,7 +34,17 @@ var (
 
 // retry runs try until it succeeds, cannot succeed, or giveUpAfter has passed.
 // Before each further attempt it runs repair, if there is one.
-func (b *Bus) retry(ctx context.Context, repair, try func(context.Context) error) error {
+func (b *Bus) retry(ctx context.Context, op string, repair, try func(context.Context) error) error {
+	return b.watch(op, func() error {
+		err := b.persist(ctx, repair, try)
+		if op == "publish" && (errors.Is(err, ErrUnavailable) || errors.Is(err, ErrFull)) {
+			b.unwritable.Store(true)
+		}
+		return err
+	})
+}
+
+func (b *Bus) persist(ctx context.Context, repair, try func(context.Context) error) error {
 	deadline := time.Now().Add(giveUpAfter)
 	err := attempt(ctx, attemptTimeout, try)
 	for backoff := firstBackoff; err != nil; backoff = min(2*backoff, maxBackoff) {

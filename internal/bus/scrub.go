@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 )
 
 const (
@@ -30,9 +31,26 @@ func (b *Bus) Scrub(ctx context.Context) error {
 	for sent := 0; sent < blockSize && err == nil; sent += len(filler) {
 		_, err = b.Publish(ctx, fillerID, filler)
 	}
-	end, purgeErr := b.End(ctx)
-	if purgeErr == nil {
-		purgeErr = b.Purge(ctx, fillerID, end)
+	return errors.Join(err, b.purgeFiller(ctx))
+}
+
+func (b *Bus) purgeFiller(ctx context.Context) error {
+	end, err := b.End(ctx)
+	if err != nil {
+		return err
 	}
-	return errors.Join(err, purgeErr)
+	return b.Purge(ctx, fillerID, end)
+}
+
+// SkipTo uses up the inbox's sequences through seq. If that takes long it fails, and the next call goes on.
+func (b *Bus) SkipTo(ctx context.Context, seq uint64) error {
+	b.log.Warn("JetStream's inbox is behind the store, as after a restore or a power cut; moving it on")
+	began := time.Now()
+	at, err := b.Publish(ctx, fillerID, nil)
+	for err == nil && at.Seq < seq {
+		if at, err = b.Publish(ctx, fillerID, nil); err == nil && time.Since(began) > giveUpAfter {
+			err = fmt.Errorf("%w: the inbox is still behind the store; deleting the stream %s once it is empty is quicker", ErrUnavailable, inboxStream)
+		}
+	}
+	return errors.Join(err, b.purgeFiller(ctx))
 }

@@ -71,7 +71,7 @@ func (c *Catalog) Edit(ctx context.Context, edit func(*Snapshot) (config.Definit
 // Propose returns what applying a document to a snapshot would give.
 func Propose(before *Snapshot, document config.Definitions) (*Proposal, error) {
 	document = withSendTargets(before, document)
-	after := &Snapshot{Version: before.Version + 1, Tables: map[string]Identity{}, Retired: map[string]int64{}}
+	after := &Snapshot{Version: before.Version + 1, Tables: map[string]Identity{}, Retired: map[string]int64{}, Tokens: map[string]Token{}}
 	p := &Proposal{Before: before, After: after, Changes: []wire.Change{}}
 	after.Definitions = config.Definitions{
 		Connections:   overlay(p, KindConnection, before.Definitions.Connections, document.Connections),
@@ -82,6 +82,7 @@ func Propose(before *Snapshot, document config.Definitions) (*Proposal, error) {
 	}
 	maps.Copy(after.Tables, before.Tables)
 	maps.Copy(after.Retired, before.Retired)
+	maps.Copy(after.Tokens, before.Tokens)
 	var problems config.Errors
 	for _, change := range p.Changes {
 		name, line := change.Name, document.Datasets[change.Name].Line

@@ -37,6 +37,7 @@ type Snapshot struct {
 	Tables      map[string]Identity `json:"tables"`
 	Sends       map[string]Send     `json:"sends,omitempty"`
 	Followers   map[string]Follower `json:"followers,omitempty"` // by FollowerKey
+	Tokens      map[string]Token    `json:"tokens,omitempty"`    // by name
 	// Retired has the last version of each deleted table, by name: a new one goes on from there.
 	Retired map[string]int64 `json:"retired,omitempty"`
 	Removed []Removal        `json:"removed,omitempty"`
@@ -134,7 +135,9 @@ func (c *Catalog) Refresh(ctx context.Context) error {
 func (c *Catalog) read(ctx context.Context, version int64) error {
 	s := new(Snapshot)
 	data, err := c.store.Get(ctx, key(version))
-	if err == nil {
+	if err == nil && !store.Intact(data) {
+		err = fmt.Errorf("%s is damaged; restore it from a backup, or delete it to go back to the version before", c.store.Location(key(version)))
+	} else if err == nil {
 		err = json.Unmarshal(data, s)
 	}
 	if err != nil {
@@ -162,7 +165,7 @@ func (c *Catalog) commit(ctx context.Context, before, s *Snapshot) error {
 	if err != nil {
 		return err
 	}
-	if err := c.store.Create(ctx, key(s.Version), data); err != nil {
+	if err := c.store.Create(ctx, key(s.Version), store.Seal(data)); err != nil {
 		return fmt.Errorf("store the definitions: %w", err)
 	}
 	// Reading it back drops the line numbers, which mean nothing beyond the document just applied.

@@ -53,7 +53,7 @@ func (s *Snapshot) users(name string) (users []string) {
 
 // Delete takes a table, which ends at the given version, out of the definitions.
 func (c *Catalog) Delete(ctx context.Context, name, id string, version int64) (change wire.Change, _ error) {
-	err := c.remove(ctx, func(after *Snapshot) error {
+	err := c.amend(ctx, func(after *Snapshot) error {
 		if after.Tables[name].ID != id {
 			return ErrGone
 		}
@@ -73,7 +73,7 @@ func (c *Catalog) Delete(ctx context.Context, name, id string, version int64) (c
 
 // DeleteConnection takes a connection out of the definitions.
 func (c *Catalog) DeleteConnection(ctx context.Context, name string) (wire.Change, error) {
-	return wire.Change{Action: "delete", Kind: KindConnection, Name: name}, c.remove(ctx, func(after *Snapshot) error {
+	return wire.Change{Action: "delete", Kind: KindConnection, Name: name}, c.amend(ctx, func(after *Snapshot) error {
 		var users []string
 		for _, user := range slices.Sorted(maps.Keys(after.Definitions.Datasets)) {
 			if source := after.Definitions.Datasets[user].Source; source != nil && source.Connection.Value == name {
@@ -94,7 +94,7 @@ func (c *Catalog) DeleteConnection(ctx context.Context, name string) (wire.Chang
 
 // DeleteFollower takes a subscription or an export out of the definitions.
 func (c *Catalog) DeleteFollower(ctx context.Context, kind, name string) (wire.Change, error) {
-	return wire.Change{Action: "delete", Kind: kind, Name: name}, c.remove(ctx, func(after *Snapshot) error {
+	return wire.Change{Action: "delete", Kind: kind, Name: name}, c.amend(ctx, func(after *Snapshot) error {
 		if delete(after.Followers, FollowerKey(kind, name)); kind == KindExport {
 			delete(after.Definitions.Exports, name)
 		} else {
@@ -104,8 +104,8 @@ func (c *Catalog) DeleteFollower(ctx context.Context, kind, name string) (wire.C
 	})
 }
 
-// remove commits a copy of the newest definitions, from which something has been taken.
-func (c *Catalog) remove(ctx context.Context, take func(*Snapshot) error) error {
+// amend commits a copy of the newest definitions, with a change that no document can make.
+func (c *Catalog) amend(ctx context.Context, change func(*Snapshot) error) error {
 	for {
 		if err := c.Refresh(ctx); err != nil {
 			return err
@@ -113,7 +113,7 @@ func (c *Catalog) remove(ctx context.Context, take func(*Snapshot) error) error 
 		p, err := Propose(c.Head(), config.Definitions{})
 		if err == nil {
 			p.After.Sends = maps.Clone(p.Before.Sends)
-			err = take(p.After)
+			err = change(p.After)
 		}
 		if err == nil {
 			err = c.commit(ctx, p.Before, p.After)

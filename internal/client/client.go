@@ -4,6 +4,8 @@ package client
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +13,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 
@@ -42,6 +45,20 @@ func New(address, token string) (*Client, error) {
 		// Following a redirect would turn a POST into a GET that seems to succeed.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}, nil
+}
+
+// Trust has an https server checked against the authorities in a PEM file. It must come before any call.
+func (c *Client) Trust(file string) error {
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return fmt.Errorf("read --ca: %w", err)
+	}
+	authorities := x509.NewCertPool()
+	if !authorities.AppendCertsFromPEM(text) {
+		return fmt.Errorf("--ca %s has no certificate in PEM", file)
+	}
+	c.http.Transport.(*http.Transport).TLSClientConfig = &tls.Config{RootCAs: authorities}
+	return nil
 }
 
 // request builds a call of /v1 followed by the parts of path, which it escapes.
@@ -132,6 +149,9 @@ func (c *Client) explain(ctx context.Context, err error) error {
 		return fmt.Errorf("no server answers at %s (%w); start one with `sluice serve`, or set SLUICE_URL",
 			c.base.Redacted(), failed.Err)
 	}
+	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
+		return fmt.Errorf("call %s: %w; set SLUICE_CA or --ca to the authority's certificate", c.base.Redacted(), err)
+	}
 	return fmt.Errorf("call %s: %w", c.base.Redacted(), err)
 }
 
@@ -143,7 +163,7 @@ func (c *Client) problem(resp *http.Response) *wire.Problem {
 	}
 	p.Status = resp.StatusCode
 	if p.Status == http.StatusUnauthorized {
-		p.Detail = fmt.Sprintf("%s refused the token; set SLUICE_TOKEN to the server's, "+
+		p.Detail = fmt.Sprintf("%s refused the token; set SLUICE_TOKEN to one that is in force, "+
 			"or unset it and set SLUICE_DATA to the server's --data folder", c.base.Redacted())
 	}
 	return &p

@@ -26,22 +26,23 @@ type Announcer struct {
 	table *table.Table
 	bus   *bus.Bus
 
-	loaded    bool
+	workedAt  time.Time // zero until the position is loaded
 	announced atomic.Int64
 	saved     int64
 	savedAt   time.Time
+	alarm     *time.Timer // for a position that has yet to be saved
 }
 
-// Announce starts from the position that the store has for the table.
-func Announce(ctx context.Context, name string, t *table.Table, b *bus.Bus, log *zap.Logger) *Announcer {
+// Announce starts from the position that the store has for the table. Unasked, it works only while here says so.
+func Announce(ctx context.Context, name string, t *table.Table, b *bus.Bus, here func() bool, log *zap.Logger) *Announcer {
 	a := &Announcer{name: name, table: t, bus: b, savedAt: time.Now()}
-	a.Loop = worker.Start(ctx, func(ctx context.Context) error {
+	a.Loop = worker.New(ctx, func(ctx context.Context) error {
 		err := a.catchUp(ctx)
 		if err != nil && ctx.Err() == nil {
 			log.Warn("cannot publish events; will try again", zap.Error(err))
 		}
 		return err
-	}, nil)
+	}, worker.Options{Here: here})
 	return a
 }
 
@@ -59,10 +60,16 @@ func (a *Announcer) catchUp(ctx context.Context) error {
 		}
 		a.announced.Store(e.Version)
 	}
-	if time.Since(a.savedAt) < saveEvery {
+	if a.workedAt = time.Now(); time.Since(a.savedAt) >= saveEvery {
+		return a.Save(ctx)
+	} else if a.saved == a.Position() {
 		return nil
 	}
-	return a.Save(ctx)
+	if a.alarm == nil {
+		a.alarm = time.AfterFunc(saveEvery, a.Wake)
+	}
+	a.alarm.Reset(saveEvery - time.Since(a.savedAt))
+	return nil
 }
 
 func (a *Announcer) announce(ctx context.Context, e *table.Entry) error {
@@ -77,8 +84,12 @@ func (a *Announcer) announce(ctx context.Context, e *table.Entry) error {
 // Position returns the version up to which all is announced.
 func (a *Announcer) Position() int64 { return a.announced.Load() }
 
+// load reads the position at first, and again if another process may have been announcing meanwhile.
 func (a *Announcer) load(ctx context.Context) error {
-	if a.loaded {
+	if err := a.table.Open(ctx); err != nil {
+		return err
+	}
+	if !a.workedAt.IsZero() && (time.Since(a.workedAt) < saveEvery || a.table.Head().Version <= a.Position()+1) {
 		return nil
 	}
 	data, err := a.table.Store().Get(ctx, a.table.Key(table.AnnouncedName))
@@ -86,8 +97,7 @@ func (a *Announcer) load(ctx context.Context) error {
 		return err
 	}
 	a.saved, _ = strconv.ParseInt(string(data), 10, 64) // without a position, all is announced
-	a.announced.Store(a.saved)
-	a.loaded = true
+	a.announced.Store(max(a.saved, a.Position()))
 	return nil
 }
 

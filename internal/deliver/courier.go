@@ -9,7 +9,6 @@ import (
 
 	"sluice/internal/store"
 	"sluice/internal/table"
-	"sluice/internal/wire"
 	"sluice/internal/worker"
 )
 
@@ -37,6 +36,8 @@ type Order struct {
 	// Follow says that it delivers each change without being asked, with a rest between two deliveries
 	// if Rest is set.
 	Follow, Rest bool
+	// Here, if set, says whether following is this process's work. Wake must be called when it becomes so.
+	Here func() bool
 	// Columns says that a change to the columns alone is delivered too.
 	Columns bool
 	// One that follows also delivers when nothing is new: at its start with Recheck, and at each tick of Patrol.
@@ -68,6 +69,8 @@ type Courier struct {
 
 	mu        sync.Mutex
 	interrupt func()
+	owedSince time.Time // zero while it has nothing to deliver
+	failing   bool
 }
 
 // Start starts a courier.
@@ -128,7 +131,8 @@ func (c *Courier) serve(ctx context.Context) {
 		default:
 		}
 		head, changed := c.Table.Watch()
-		if due := pause == nil && (waiting != nil || c.Follow && (recheck || c.latest(head) > c.delivered)); !due {
+		owed := c.Follow && (c.Here == nil || c.Here()) && (recheck || c.latest(head) > c.delivered)
+		if c.noteOwed(owed); pause != nil || waiting == nil && !owed {
 			select {
 			case <-ctx.Done():
 			case <-changed:
@@ -146,6 +150,7 @@ func (c *Courier) serve(ctx context.Context) {
 		began := time.Now()
 		err := c.shift(ctx, waiting != nil || recheck)
 		recheck = recheck && err != nil
+		c.noteShift(began, err)
 		switch {
 		case errors.Is(err, errClaimed):
 			pause = time.After(lookEvery)
@@ -199,6 +204,9 @@ func (c *Courier) shift(ctx context.Context, again bool) (err error) {
 	c.mu.Lock()
 	c.interrupt = func() { cancel(errMoved) }
 	c.mu.Unlock()
+	if err := c.Table.Open(ctx); err != nil {
+		return err
+	}
 	s, err := c.claim(ctx, again)
 	if s == nil {
 		return err
@@ -243,31 +251,4 @@ func (c *Courier) Rewind(ctx context.Context, to Position) error {
 	c.mu.Unlock()
 	c.Wake()
 	return err
-}
-
-// Status says how far the destination is.
-func (c *Courier) Status(ctx context.Context) (wire.Delivery, error) {
-	r, _, err := c.load(ctx)
-	head := c.Table.Head()
-	latest := c.latest(head)
-	status := wire.Delivery{Table: c.Name, Status: "ready", Error: r.Error, TableVersion: latest}
-	if !r.Delivered.IsZero() {
-		status.LastDelivery = &r.Delivered
-	}
-	if !r.Snapshot {
-		status.Version = min(r.Version, latest)
-	}
-	if status.Lag = latest - status.Version; c.behind(r.Position, head) {
-		status.Status = "running"
-		for e, err := range c.Table.Walk(ctx, max(status.Version, c.Table.Floor()), latest) {
-			if err == nil && !e.Change.Empty() {
-				status.LagSeconds = time.Since(e.Time).Seconds()
-				break
-			}
-		}
-	}
-	if r.Error != "" {
-		status.Status = "failed"
-	}
-	return status, err
 }

@@ -35,14 +35,11 @@ type Follower struct {
 	tidying     tidying
 }
 
-// Follow starts a follower, which must be woken after each commit.
-func Follow(ctx context.Context, name string, t *table.Table, keep table.Keep, logger *zap.Logger) *Follower {
+// Follow starts a follower, which must be woken after each commit. Unasked, it works only while here says so.
+func Follow(ctx context.Context, name string, t *table.Table, keep table.Keep, here func() bool, logger *zap.Logger) *Follower {
 	f := newFollower(name, t, keep, logger)
-	started := make(chan struct{})
-	defer close(started)
 	var alarm *time.Timer
-	f.Loop = worker.Start(ctx, func(ctx context.Context) error {
-		<-started
+	f.Loop = worker.New(ctx, func(ctx context.Context) error {
 		err := f.pass(ctx)
 		if err != nil && ctx.Err() == nil {
 			logger.Warn("cannot write the Delta log; will try again", zap.Error(err))
@@ -54,7 +51,7 @@ func Follow(ctx context.Context, name string, t *table.Table, keep table.Keep, l
 			alarm = time.AfterFunc(time.Until(due), f.Wake)
 		}
 		return err
-	}, func() time.Duration { return commitEvery - time.Since(f.committedAt) })
+	}, worker.Options{Here: here, Pace: func() time.Duration { return commitEvery - time.Since(f.committedAt) }})
 	return f
 }
 
@@ -72,7 +69,7 @@ func (f *Follower) Position() int64 { return f.position.Load() }
 
 // Await returns once the Delta log shows the table's head.
 func (f *Follower) Await(ctx context.Context) error {
-	if f.Position() >= f.table.Head().Version {
+	if f.table.Opened() && f.Position() >= f.table.Head().Version {
 		return nil
 	}
 	return f.Sync(ctx)
@@ -85,6 +82,9 @@ func (f *Follower) pass(ctx context.Context) (err error) {
 		}
 	}()
 	defer worker.Recover(&err)
+	if err := f.table.Open(ctx); err != nil {
+		return err
+	}
 	if err := f.catchUp(ctx, f.table.Head()); err != nil {
 		return err
 	}

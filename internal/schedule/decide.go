@@ -1,6 +1,9 @@
 package schedule
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Each process measures these on its own monotonic clock, so they hold however the clocks differ.
 const (
@@ -42,6 +45,8 @@ func (r *runner) decide(rec record, now time.Time) (record, time.Time) {
 			rec.timing = timing{} // or else, should the job come back, this would look like downtime
 		}
 		return rec, now
+	case w.away:
+		return rec, time.Time{}
 	case rec.Owner != "":
 		return r.watch(rec, now)
 	case rec.timing != w.timing:
@@ -83,12 +88,12 @@ func (r *runner) hold(rec record, w wish, now time.Time) (record, time.Time) {
 	return rec, r.asked.at.Add(renewEvery)
 }
 
-// watch ends another's run once its claim has stood still for too long.
+// watch ends another's run once its process is gone, or its claim has stood still for too long.
 func (r *runner) watch(rec record, now time.Time) (record, time.Time) {
 	if r.watched.beat != rec.Beat {
 		r.watched = sighting{rec.Beat, now}
 	}
-	if now.Sub(r.watched.at) >= takeOverAfter {
+	if process, _, _ := strings.Cut(rec.Owner, " "); now.Sub(r.watched.at) >= takeOverAfter || r.gone != nil && r.gone(process) {
 		return rec.ended(now, errInterrupted), now
 	}
 	return rec, now.Add(watchEvery)

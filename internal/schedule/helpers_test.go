@@ -87,7 +87,7 @@ func (p *process) List(ctx context.Context, prefix string) (keys []string, err e
 func (w *world) start(jobs ...Job) *process {
 	p := &process{Store: &w.memory}
 	p.reconnect()
-	p.Scheduler = Start(w.Context(), p, w.log)
+	p.Scheduler = Start(w.Context(), p, Process{}, w.log)
 	w.Cleanup(p.Stop)
 	p.set(jobs...)
 	return p

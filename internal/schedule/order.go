@@ -15,6 +15,7 @@ type wish struct {
 	// likely to be news which has not reached this process yet.
 	unsaid  bool
 	changes int // of timing, while unsaid
+	away    bool
 }
 
 // applyTo puts a new timing into rec, and writes off the slots before it. A record that has the
@@ -34,7 +35,7 @@ type order struct {
 }
 
 func newOrder(job Job) *order {
-	w := wish{run: job.Run, timing: timingOf(job.Schedule), since: time.Now().UTC(), unsaid: true}
+	w := wish{run: job.Run, timing: timingOf(job.Schedule), since: time.Now().UTC(), unsaid: true, away: job.Away}
 	return &order{changed: make(chan struct{}, 1), wish: w}
 }
 
@@ -47,9 +48,15 @@ func (o *order) get() wish {
 func (o *order) update(job Job) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.wish.run = job.Run
-	if t := timingOf(job.Schedule); t != o.wish.timing {
-		o.wish = wish{job.Run, t, time.Now().UTC(), true, o.wish.changes + 1}
+	was := o.wish
+	o.wish.run, o.wish.away = job.Run, job.Away
+	if t := timingOf(job.Schedule); t != was.timing {
+		o.wish = wish{job.Run, t, time.Now().UTC(), true, was.changes + 1, job.Away}
+	}
+	if job.Away {
+		o.wish.changes = min(o.wish.changes, 1) // another process records each
+	}
+	if o.wish.timing != was.timing || o.wish.away != was.away {
 		select {
 		case o.changed <- struct{}{}:
 		default:

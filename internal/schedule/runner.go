@@ -23,6 +23,7 @@ type runner struct {
 	ctx     context.Context // ends when the job is removed or the scheduler stops
 	cancel  context.CancelCauseFunc
 	id      string
+	gone    func(process string) bool
 	journal journal
 	order   *order
 	log     *zap.Logger
@@ -40,10 +41,10 @@ type sighting struct {
 	at   time.Time
 }
 
-func newRunner(ctx context.Context, j journal, job Job, log *zap.Logger) *runner {
+func newRunner(ctx context.Context, j journal, job Job, process Process, log *zap.Logger) *runner {
 	ctx, cancel := context.WithCancelCause(ctx)
 	return &runner{
-		ctx: ctx, cancel: cancel, id: rand.Text(), journal: j, order: newOrder(job),
+		ctx: ctx, cancel: cancel, id: process.Name + " " + rand.Text(), gone: process.Gone, journal: j, order: newOrder(job),
 		log: log.With(zap.String("job", job.Folder)), done: make(chan struct{}),
 	}
 }
@@ -53,6 +54,10 @@ func (r *runner) loop() {
 	defer close(r.done)
 	for failures := 0; r.ctx.Err() == nil || r.running; {
 		leaving := r.ctx.Err() != nil
+		if r.away() {
+			r.sleep(time.Time{}, leaving)
+			continue
+		}
 		wake, err := r.step()
 		if err == nil {
 			failures = 0
@@ -67,12 +72,14 @@ func (r *runner) loop() {
 		}
 		r.sleep(wake, leaving)
 	}
-	if r.asked.beat != 0 || r.order.get().unsaid || r.removed() {
+	if r.asked.beat != 0 || r.order.get().unsaid && !r.away() || r.removed() {
 		if _, err := r.step(); err != nil {
 			r.log.Warn("cannot store a job's last state", zap.Error(err))
 		}
 	}
 }
+
+func (r *runner) away() bool { return r.order.get().away && !r.running && r.asked.beat == 0 }
 
 func (r *runner) removed() bool { return errors.Is(context.Cause(r.ctx), errRemoved) }
 

@@ -1,7 +1,7 @@
 // Package schedule runs jobs at their slots, once, in any one of the processes that share a store.
 //
-// A job's whole state is one record in the store. Every process that has the job wakes at its
-// slots, and the one that gets its name into the record runs it. That process renews the record
+// A job's whole state is one record in the store. Every process that does not leave the job to
+// another wakes at its slots, and the one that gets its name into the record runs it. That process renews the record
 // while the others watch. A run that was cut short is done again, so jobs must be safe to repeat.
 package schedule
 
@@ -21,6 +21,8 @@ import (
 type Job struct {
 	Folder   string // a prefix in the store, ending in "/", that is the job's own
 	Schedule config.Schedule
+	// Away leaves the job to another process. A run that is under way ends first.
+	Away bool
 	// Run must return soon after its context ends: another process may be about to take over.
 	Run func(context.Context) error
 }
@@ -43,6 +45,7 @@ type Scheduler struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	store   store.Store
+	process Process
 	log     *zap.Logger
 	working sync.WaitGroup
 
@@ -50,10 +53,17 @@ type Scheduler struct {
 	runners map[string]*runner // by folder; one whose job was removed stays until it has wound up
 }
 
+// Process is the one that a scheduler runs in.
+type Process struct {
+	Name string // with no space
+	// Gone, if set, reports whether another is known to have ended. Its runs are then taken over at once.
+	Gone func(name string) bool
+}
+
 // Start returns a scheduler that has no jobs yet.
-func Start(ctx context.Context, s store.Store, log *zap.Logger) *Scheduler {
+func Start(ctx context.Context, s store.Store, process Process, log *zap.Logger) *Scheduler {
 	ctx, cancel := context.WithCancel(ctx)
-	return &Scheduler{ctx: ctx, cancel: cancel, store: s, log: log, runners: map[string]*runner{}}
+	return &Scheduler{ctx: ctx, cancel: cancel, store: s, process: process, log: log, runners: map[string]*runner{}}
 }
 
 // Set replaces the set of jobs, without waiting for the store. A job that is left out has its run
@@ -81,7 +91,7 @@ func (s *Scheduler) Set(jobs []Job) {
 }
 
 func (s *Scheduler) add(job Job, previous *runner) {
-	r := newRunner(s.ctx, journal{Store: s.store, Folder: job.Folder}, job, s.log)
+	r := newRunner(s.ctx, journal{Store: s.store, Folder: job.Folder}, job, s.process, s.log)
 	s.runners[job.Folder] = r
 	s.working.Go(func() {
 		if previous != nil {

@@ -25,8 +25,8 @@ func (d *Dataset) settled(ctx context.Context) (config.Dataset, error) {
 
 // awaitColumns waits until the dataset has the columns that a definition calls for.
 func (d *Dataset) awaitColumns(ctx context.Context, definition config.Dataset) error {
-	if dataset.Conforms(d.Head().Layout, definition) {
-		return nil
+	if err := d.Open(ctx); err != nil || dataset.Conforms(d.Head().Layout, definition) {
+		return err
 	}
 	return d.Sync(ctx)
 }

@@ -2,34 +2,31 @@ package service
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
+	"sync/atomic"
+	"time"
 
 	"go.uber.org/zap"
 
 	"sluice/config"
-	"sluice/connectors"
 	"sluice/internal/catalog"
-	"sluice/internal/dataset"
 	"sluice/internal/deliver"
 	"sluice/internal/delta"
-	"sluice/internal/schedule"
 	"sluice/internal/table"
-	"sluice/internal/wire"
 	"sluice/internal/worker"
 )
 
 // running is the parts for one version of the definitions. It never changes.
 type running struct {
-	catalog  *catalog.Snapshot
-	tables   []*Table // by name
-	byName   map[string]*Table
-	byID     map[string]*Table
-	hooks    map[string]hookKey  // by key
-	couriers map[string]*Courier // by catalog.FollowerKey
+	catalog   *catalog.Snapshot
+	tables    []*Table // by name
+	byName    map[string]*Table
+	byID      map[string]*Table
+	hooks     map[string]hookKey    // by key
+	couriers  map[string]*Courier   // by catalog.FollowerKey
+	followers map[string][]*Courier // by the id of their table
+	passes    map[string]*Pass      // by hash
+	ids       map[string]bool       // of every log, those of send_to steps and the activity too
+	jobs      []job
 }
 
 // Table is a dataset or a view.
@@ -39,11 +36,13 @@ type Table struct {
 	Dataset   *Dataset // nil for a view
 	announcer *deliver.Announcer
 	delta     *delta.Follower
+	// heard is its standing when its home, if that is another process, last reported.
+	heard atomic.Pointer[standing]
 }
 
 func (t *Table) stop() {
 	if t.Dataset != nil {
-		t.Dataset.follow(config.Definitions{})
+		t.Dataset.cancel()
 		t.Dataset.background.Stop()
 		t.Dataset.Stop()
 	}
@@ -51,115 +50,42 @@ func (t *Table) stop() {
 	t.delta.Stop()
 }
 
-// Apply checks a document and, unless it is a dry run, stores it and starts what it defines.
-// What is wrong with the document comes back as a *config.Error or config.Errors.
-func (s *Service) Apply(ctx context.Context, document []byte, dryRun bool) (wire.Applied, error) {
-	definitions, err := config.Parse(document)
-	if err != nil {
-		return wire.Applied{}, err
-	}
-	applied, err := s.apply(ctx, dryRun, "edited its definition", func(c *catalog.Snapshot) (config.Definitions, error) {
-		return connectors.Keeping(definitions, c.Definitions), nil
-	})
-	if err != nil || dryRun {
-		return applied, err
-	}
-	for name, definition := range definitions.Datasets {
-		t := s.running.Load().byName[name]
-		if t == nil || t.Dataset == nil {
-			continue // it has been deleted already
-		}
-		t.Dataset.pullAtOnce()
-		if err := t.Dataset.awaitColumns(ctx, definition); err != nil { // so that they exist once apply answers
-			return applied, err
-		}
-	}
-	return applied, nil
-}
-
-// apply stores an edit of the definitions and starts what it defines. The history has the note for
-// each object that is updated.
-func (s *Service) apply(ctx context.Context, dryRun bool, note string, edit func(*catalog.Snapshot) (config.Definitions, error)) (wire.Applied, error) {
-	applied, err := s.catalog.Edit(ctx, edit, dryRun, s.validateSources, s.validateDatasets, validateHooks, s.validateRetention, s.validateCouriers, s.engine.Validate)
-	if err != nil || dryRun {
-		return applied, err
-	}
-	for _, change := range applied.Changes {
-		switch {
-		case change.Kind == catalog.KindConnection:
-			s.activity.note(ctx, "", change.Action, change.Action+"d the connection "+change.Name)
-		case change.Kind == catalog.KindSubscription || change.Kind == catalog.KindExport:
-			key := catalog.FollowerKey(change.Kind, change.Name)
-			done, _, _ := strings.Cut(note, " ")
-			if change.Action == "create" {
-				done = "created"
-			}
-			s.activity.note(ctx, s.catalog.Head().Followed()[key].Value, "update", done+" the "+key)
-		case change.Action == "create":
-			s.activity.note(ctx, change.Name, change.Action, "created the "+change.Kind)
-		default:
-			s.activity.note(ctx, change.Name, change.Action, note)
-		}
-	}
-	return applied, s.configure(context.WithoutCancel(ctx))
-}
-
-// Definitions returns all that has been applied, less any secret.
-func (s *Service) Definitions(ctx context.Context) (config.Definitions, error) {
-	err := s.refresh(ctx)
-	return s.connectors.Masked(s.catalog.Head().Definitions), err
-}
-
-func (s *Service) validateDatasets(ctx context.Context, p *catalog.Proposal) ([]string, error) {
-	var problems config.Errors
-	for _, change := range p.Changes {
-		if change.Kind != catalog.KindDataset {
-			continue
-		}
-		definition := p.After.Definitions.Datasets[change.Name]
-		refuse := func(line int, cause string) {
-			problems = append(problems, config.Errorf(line, "dataset %q: %s", change.Name, cause))
-		}
-		t, err := s.tables.Get(ctx, p.After.Tables[change.Name].ID)
-		if err != nil {
-			return nil, err
-		}
-		head, err := t.Refresh(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if err := dataset.CheckMerge(head.Layout, definition); err != nil {
-			refuse(definition.DeleteWhen.Line, err.Error())
-		}
-		if len(head.Edits) > 0 && !definition.CellEditing {
-			refuse(definition.Line, fmt.Sprintf("cell_editing cannot be turned off while cells are edited (%d); restore them first", len(head.Edits)))
-		}
-		if why := recipeLock(p, change.Name, head); why != "" {
-			refuse(definition.Line, "the recipe can no longer be changed, because "+why)
-		}
-		err = dataset.CheckConform(ctx, t, definition)
-		if refusal, ok := errors.AsType[*dataset.Refusal](err); ok {
-			refuse(definition.Line, refusal.Reason)
-		} else if err != nil {
-			return nil, err
-		}
-	}
-	if problems != nil {
-		return nil, problems
-	}
-	return nil, nil
-}
-
 // refresh takes up definitions that another process has applied.
 func (s *Service) refresh(ctx context.Context) error {
 	if err := s.catalog.Refresh(ctx); err != nil {
 		return err
 	}
-	return s.configure(ctx)
+	return s.configure()
 }
 
-// configure makes the running parts match the newest definitions.
-func (s *Service) configure(ctx context.Context) error {
+// lookForNews is for a request whose key or token is unknown: another process may just have made it.
+func (s *Service) lookForNews(ctx context.Context) {
+	if s.strangers.Allow() {
+		brief, cancel := context.WithTimeout(ctx, reportTime)
+		defer cancel()
+		_ = s.refresh(brief) // if this fails, the patrol says so
+	}
+}
+
+// spread has every process take up the definitions that this one has just stored. One that does not
+// answer in time finds them at its next patrol.
+func (s *Service) spread(ctx context.Context) error {
+	const patience = 3 * time.Second
+	if err := s.configure(); err != nil || len(s.peers.Roster().Others) == 0 {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	defer cancel()
+	s.activity.flush(ctx)
+	_ = together(s.peers.Roster().Others, func(peer string) error {
+		_, err := s.call(ctx, peer, errand{known: s.knows(), Kind: errandPing})
+		return err
+	})
+	return nil
+}
+
+// configure makes the running parts match the newest definitions. The homes loop sets them going.
+func (s *Service) configure() error {
 	s.configuring.Lock()
 	defer s.configuring.Unlock()
 	old, c := s.running.Load(), s.catalog.Head()
@@ -169,62 +95,69 @@ func (s *Service) configure(ctx context.Context) error {
 	if old.catalog.Version == c.Version {
 		return nil
 	}
-	// All that can fail comes before anything starts.
-	opened, err := s.tables.GetAll(ctx, slices.Collect(maps.Keys(c.IDs())))
-	if err != nil {
-		return err
-	}
 	if err := s.engine.Configure(c); err != nil {
 		return err
 	}
-	next := &running{catalog: c, byName: map[string]*Table{}, byID: map[string]*Table{}, hooks: map[string]hookKey{}}
-	var started []*Table
-	var jobs []schedule.Job
+	next := &running{
+		catalog: c, byName: map[string]*Table{}, byID: map[string]*Table{}, hooks: map[string]hookKey{}, ids: map[string]bool{activityID: true},
+		passes: s.configurePasses(old.passes, c),
+	}
+	for id := range c.IDs() {
+		next.ids[id] = true
+	}
 	for _, name := range c.Names() {
 		definition, isDataset := c.Definitions.Datasets[name]
-		id := c.Tables[name].ID
-		t := old.byID[id]
+		t := old.byID[c.Tables[name].ID]
 		if t == nil {
-			log := s.log.With(zap.String("table", name))
-			t = &Table{Table: opened[id], Name: name, announcer: deliver.Announce(s.ctx, name, opened[id], s.bus, log)}
-			t.delta = delta.Follow(s.ctx, name, t.Table, table.Keep{Grace: s.settings.Grace, Changes: s.settings.KeepChanges}, log)
-			if started = append(started, t); isDataset {
-				t.Dataset = s.startDataset(name, t.Table, definition, log)
-			}
-		} else if isDataset && !catalog.Same(old.catalog.Definitions.Datasets[name], definition) {
-			t.Dataset.Define(definition)
-		}
-		if isDataset && (old.byID[id] == nil || !sameSource(old.catalog.Definitions, c.Definitions, name)) {
-			t.Dataset.follow(c.Definitions)
-		}
-		if isDataset && old.byID[id] != nil && !samePull(old.catalog.Definitions, c.Definitions, name) {
-			t.Dataset.puller.Interrupt()
+			t = s.newTable(c, name)
+		} else if isDataset {
+			t.Dataset.redefine(old.catalog.Definitions, c.Definitions)
 		}
 		next.tables, next.byName[name], next.byID[t.ID] = append(next.tables, t), t, t
 		for _, a := range t.Dataset.automations(definition) {
-			jobs = append(jobs, a.Job)
+			next.jobs = append(next.jobs, job{a.Job, t.ID})
 		}
 		if definition.Webhook != nil {
 			next.addHook(t.Dataset, definition.Webhook, c.Tables[name])
 		}
 	}
-	jobs = append(jobs, s.configureCouriers(old, next)...)
-	s.running.Store(next)
-	s.scheduler.Set(jobs)
+	s.configureCouriers(old, next)
 	s.keeper.Set(s.needs(next))
+	s.running.Store(next)
+	s.setJobs(next)
+	s.homes.Wake()
 	for _, t := range old.tables {
 		if next.byID[t.ID] == nil {
-			s.sweeping.Go(t.stop) // a pull of its own may be waiting for this lock
-		}
-	}
-	for _, t := range started {
-		t.announcer.Wake() // for commits made before the table could be found by its id
-		t.delta.Wake()
-		if t.Dataset != nil {
-			t.Dataset.pullAtOnce()
+			s.background.Go(t.stop) // a pull of its own may be waiting for this lock
 		}
 	}
 	return nil
+}
+
+func (s *Service) newTable(c *catalog.Snapshot, name string) *Table {
+	id, log := c.Tables[name].ID, s.log.WithLazy(zap.String("table", name))
+	t := &Table{Table: s.tables.Lazy(id), Name: name}
+	t.announcer = deliver.Announce(s.ctx, name, t.Table, s.bus, s.hereFunc(id), log)
+	t.delta = delta.Follow(s.ctx, name, t.Table, s.keep(), s.hereFunc(id), log)
+	if definition, isDataset := c.Definitions.Datasets[name]; isDataset {
+		t.Dataset = s.newDataset(name, t.Table, definition, log)
+	}
+	return t
+}
+
+func (d *Dataset) redefine(before, after config.Definitions) {
+	if definition := after.Datasets[d.name]; !catalog.Same(before.Datasets[d.name], definition) {
+		d.Define(definition)
+	}
+	if before.Datasets[d.name].Source == nil && after.Datasets[d.name].Source == nil {
+		return
+	}
+	if !sameSource(before, after, d.name) {
+		d.follow()
+	}
+	if !samePull(before, after, d.name) {
+		d.puller.Interrupt()
+	}
 }
 
 // sameSource reports whether a dataset and its connection are defined alike.

@@ -10,6 +10,7 @@ import (
 	"sluice/config"
 	"sluice/connectors"
 	"sluice/connectors/refresh"
+	"sluice/internal/access"
 	"sluice/internal/catalog"
 	"sluice/internal/column"
 	"sluice/internal/dataset"
@@ -103,6 +104,9 @@ func (s *Service) PreviewSource(ctx context.Context, name string, document []byt
 		return nil, first, err
 	}
 	source, err := config.ParseSource(document)
+	if err == nil {
+		err = permitSource(access.Of(ctx), source)
+	}
 	if err != nil {
 		return nil, first, err
 	}
@@ -127,5 +131,5 @@ func (s *Service) DeleteConnection(ctx context.Context, name string) (wire.Appli
 	}
 	s.activity.note(ctx, "", "delete_connection", "deleted the connection "+name)
 	err = store.DeleteAll(ctx, s.connectors.Env.Store, connectors.Folder(name))
-	return wire.Applied{Changes: []wire.Change{change}, Warnings: []string{}}, errors.Join(err, s.configure(context.WithoutCancel(ctx)))
+	return wire.Applied{Changes: []wire.Change{change}, Warnings: []string{}}, errors.Join(err, s.spread(ctx))
 }

@@ -13,6 +13,7 @@ import (
 
 	"sluice/config"
 	"sluice/connectors"
+	"sluice/internal/access"
 	"sluice/internal/catalog"
 	"sluice/internal/deliver"
 	"sluice/internal/schedule"
@@ -83,9 +84,9 @@ func (s *Service) validateCouriers(ctx context.Context, p *catalog.Proposal) (wa
 	return warnings, nil
 }
 
-// configureCouriers starts those that are new or edited, and returns the jobs of those with a schedule.
-func (s *Service) configureCouriers(old, next *running) (jobs []schedule.Job) {
-	next.couriers = map[string]*Courier{}
+// configureCouriers starts those that are new or edited.
+func (s *Service) configureCouriers(old, next *running) {
+	next.couriers, next.followers = map[string]*Courier{}, map[string][]*Courier{}
 	for key, name := range next.catalog.Followed() {
 		c, order := s.planCourier(next.catalog, key, next.byName[name.Value])
 		if was := old.couriers[key]; was != nil && was.definition == c.definition {
@@ -97,17 +98,17 @@ func (s *Service) configureCouriers(old, next *running) (jobs []schedule.Job) {
 			}
 			c.Courier = deliver.Start(s.ctx, order)
 		}
+		next.followers[c.Table.ID] = append(next.followers[c.Table.ID], c)
 		if next.couriers[key] = c; c.schedule.Spec.Value != "" {
-			jobs = append(jobs, schedule.Job{Folder: c.scheduleFolder(), Schedule: c.schedule, Run: c.Run})
+			next.jobs = append(next.jobs, job{schedule.Job{Folder: c.scheduleFolder(), Schedule: c.schedule, Run: c.Run}, c.Table.ID})
 		}
 	}
 	for key, was := range old.couriers {
 		if now := next.couriers[key]; now == nil || now.Folder != was.Folder {
 			was.Stop()
-			s.sweeping.Go(func() { _ = store.DeleteAll(s.ctx, was.Table.Store(), was.Folder) }) // what stays is only litter
+			s.background.Go(func() { _ = store.DeleteAll(s.ctx, was.Table.Store(), was.Folder) }) // what stays is only litter
 		}
 	}
-	return jobs
 }
 
 func (c *Courier) scheduleFolder() string { return c.Folder + "schedule/" }
@@ -117,7 +118,8 @@ func (s *Service) planCourier(snapshot *catalog.Snapshot, key string, t *Table) 
 	c, follower, definitions := &Courier{service: s, kind: kind, name: name}, snapshot.Followers[key], snapshot.Definitions
 	order := deliver.Order{
 		Table: t.Table, Name: t.Name, Folder: t.Key("_sluice_followers/" + follower.ID + "/"), Process: s.process, Start: deliver.Position{Snapshot: true},
-		Failed: func(err error) { s.activity.outcome(s.ctx, t.Name, key, err, true) },
+		Here:   s.hereFunc(t.ID),
+		Failed: func(err error) { s.outcome(s.ctx, t.Name, key, err, true) },
 	}
 	var text, more []byte
 	if subscription := definitions.Subscriptions[name]; kind == catalog.KindSubscription {
@@ -159,9 +161,14 @@ func (s *Service) Courier(ctx context.Context, kind, name string) (*Courier, err
 	if c == nil {
 		var names []string
 		for _, c := range s.couriers(kind) {
-			names = append(names, c.name)
+			if access.Of(ctx).Reaches(c.Name) {
+				names = append(names, c.name)
+			}
 		}
 		return nil, NotFound(fmt.Sprintf("there is no %s %.64q%s", kind, name, config.Hint(name, names)))
+	}
+	if !access.Of(ctx).Reaches(c.Name) {
+		return nil, access.Denied(fmt.Sprintf("the token is not for the table of the %s %s", kind, name))
 	}
 	_, err := c.Table.Refresh(ctx)
 	return c, err
@@ -181,6 +188,9 @@ func (s *Service) couriers(kind string) (found []*Courier) {
 func (s *Service) Deliveries(ctx context.Context, kind string) ([]wire.Delivery, error) {
 	all := []wire.Delivery{}
 	for _, c := range s.couriers(kind) {
+		if !access.Of(ctx).Reaches(c.Name) {
+			continue
+		}
 		described, err := c.Describe(ctx)
 		if err != nil {
 			return nil, err
@@ -192,6 +202,9 @@ func (s *Service) Deliveries(ctx context.Context, kind string) ([]wire.Delivery,
 
 // Describe says how it stands.
 func (c *Courier) Describe(ctx context.Context) (wire.Delivery, error) {
+	if err := c.Table.Open(ctx); err != nil {
+		return wire.Delivery{}, err
+	}
 	out, err := c.Status(ctx)
 	if out.Name = c.name; c.schedule.Paused {
 		out.Status = "paused"
@@ -251,5 +264,5 @@ func (c *Courier) Delete(ctx context.Context) (wire.Applied, error) {
 		return wire.Applied{}, err
 	}
 	c.service.activity.note(ctx, c.Name, "update", "deleted the "+catalog.FollowerKey(c.kind, c.name))
-	return wire.Applied{Changes: []wire.Change{change}, Warnings: []string{}}, c.service.configure(context.WithoutCancel(ctx))
+	return wire.Applied{Changes: []wire.Change{change}, Warnings: []string{}}, c.service.spread(ctx)
 }

@@ -2,8 +2,8 @@ package service
 
 import (
 	"context"
-	"sync/atomic"
 
+	"go.uber.org/atomic"
 	"go.uber.org/zap"
 
 	"sluice/config"
@@ -23,35 +23,34 @@ type Dataset struct {
 	hook       *webhook.Hook
 	puller     *refresh.Puller
 	background background
+	ctx        context.Context // ends when it is deleted
+	cancel     context.CancelFunc
 	// Why the latest pull, and the latest scheduled retention run, failed.
-	pullError, retentionError atomic.Pointer[string]
+	pullError, retentionError atomic.String
 }
 
-func (s *Service) startDataset(name string, t *table.Table, definition config.Dataset, log *zap.Logger) *Dataset {
+func (s *Service) newDataset(name string, t *table.Table, definition config.Dataset, log *zap.Logger) *Dataset {
 	d := &Dataset{name: name, service: s, log: log}
-	d.Dataset = ingest.Start(s.ctx, t, definition, ingest.Options{Bus: s.bus, Log: log, Spool: s.local("spool")})
+	d.ctx, d.cancel = context.WithCancel(s.ctx)
+	d.Dataset = ingest.New(s.ctx, t, definition, ingest.Options{Home: datasetHome{s, t.ID}, Bus: s.bus, Log: log, Spool: s.local("spool")})
 	d.hook, d.puller = webhook.New(d.Dataset), refresh.New(d.Dataset, s.local("spool"))
-	d.background.Loop = worker.Start(s.ctx, d.pullIfDue, nil)
+	d.background.Loop = worker.New(s.ctx, d.pullIfDue, worker.Options{Here: s.hereFunc(t.ID)})
 	return d
 }
 
 // noteFailure keeps the outcome of some work, and tells the history when that changes.
-func (d *Dataset) noteFailure(ctx context.Context, latest *atomic.Pointer[string], work string, err error) {
-	var now *string
+func (d *Dataset) noteFailure(ctx context.Context, latest *atomic.String, work string, err error) {
+	var now string
 	if err != nil {
-		now = new(err.Error())
+		now = err.Error()
 	}
-	d.service.activity.outcome(ctx, d.name, work, err, (latest.Swap(now) == nil) != (err == nil))
+	news := (latest.Swap(now) == "") != (err == nil)
+	if d.service.outcome(ctx, d.name, work, err, news); news {
+		d.service.tell(notice{Standing: true})
+	}
 }
 
 // definition returns the newest that this process knows.
 func (d *Dataset) definition() config.Dataset {
 	return d.service.catalog.Head().Definitions.Datasets[d.name]
-}
-
-func (d *Dataset) sync(ctx context.Context) error {
-	if err := d.background.Sync(ctx); err != nil {
-		return err
-	}
-	return d.Sync(ctx)
 }

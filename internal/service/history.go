@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"sluice/internal/access"
 	"sluice/internal/deliver"
 	"sluice/internal/table"
 	"sluice/internal/wire"
@@ -33,9 +34,9 @@ type activity struct {
 	unwritten []table.Event
 }
 
-func startActivity(ctx context.Context, t *table.Table, announcer *deliver.Announcer) *activity {
+func newActivity(ctx context.Context, t *table.Table, announcer *deliver.Announcer) *activity {
 	a := &activity{table: t, announcer: announcer}
-	a.Loop = worker.Start(ctx, a.write, nil)
+	a.Loop = worker.New(ctx, a.write, worker.Options{})
 	return a
 }
 
@@ -46,9 +47,10 @@ func (a *activity) note(ctx context.Context, name, action, text string) {
 
 // outcome records that some work for a table has failed, or works again if err is nil. Each failure
 // is announced, but only one that is news goes into the history.
-func (a *activity) outcome(ctx context.Context, name, work string, err error, news bool) {
+func (s *Service) outcome(ctx context.Context, name, work string, err error, news bool) {
 	event := table.Event{Table: name, Action: "recovered", Note: "its " + work + " works again"}
 	if err != nil {
+		s.meters.failed(work)
 		event.Action, event.Note = "failed", "its "+work+" failed; its status gives the cause"
 		event.Failure = &table.Failure{Work: work, Cause: strings.ToValidUTF8(err.Error()[:min(len(err.Error()), 2000)], "")}
 	}
@@ -56,7 +58,7 @@ func (a *activity) outcome(ctx context.Context, name, work string, err error, ne
 		event.Note = ""
 	}
 	if news || err != nil {
-		a.add(ctx, event)
+		s.activity.add(ctx, event)
 	}
 }
 
@@ -68,6 +70,13 @@ func (a *activity) add(ctx context.Context, event table.Event) {
 		a.unwritten = append(a.unwritten, event)
 	}
 	a.Wake()
+}
+
+// flush writes what is waiting, so that another process can see it, unless that takes long.
+func (a *activity) flush(ctx context.Context) {
+	brief, cancel := context.WithTimeout(ctx, reportTime)
+	defer cancel()
+	_ = a.Sync(brief) // it goes on in the background
 }
 
 // Activity returns the activity log.
@@ -85,7 +94,6 @@ func (a *activity) write(ctx context.Context) error {
 		err = a.table.Commit(ctx, a.table.Head(), &table.Entry{Action: "activity", Events: events})
 	}
 	if err == nil {
-		a.announcer.Wake()
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		a.unwritten = slices.Clone(a.unwritten[len(events):])
@@ -114,10 +122,10 @@ func (s *Service) History(ctx context.Context, t *Table, after Place, limit int)
 	if err := s.activity.Sync(ctx); err != nil {
 		return nil, nil, err
 	}
-	r := s.running.Load()
+	r, grant := s.running.Load(), access.Of(ctx)
 	logs := map[string]*table.Table{"": s.activity.table}
 	for _, other := range r.tables {
-		if t == nil || other.ID == t.ID || t.Dataset != nil && r.catalog.ComesFrom(other.Name, t.Name) {
+		if grant.Reaches(other.Name) && (t == nil || other.ID == t.ID || t.Dataset != nil && r.catalog.ComesFrom(other.Name, t.Name)) {
 			logs[other.Name] = other.Table
 		}
 	}
@@ -137,7 +145,7 @@ func (s *Service) History(ctx context.Context, t *Table, after Place, limit int)
 			if len(found) > limit && e.Time.Before(found[len(found)-1].Time) {
 				break
 			}
-			if h := happening(name, e); after.compare(placeOf(h)) < 0 && (t == nil || h.Table != "" && logs[h.Table] != nil) {
+			if h := happening(name, e); after.compare(placeOf(h)) < 0 && grant.Reaches(h.Table) && (t == nil || h.Table != "" && logs[h.Table] != nil) {
 				found = append(found, h)
 			}
 		}

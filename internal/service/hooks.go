@@ -29,8 +29,8 @@ func (r *running) addHook(d *Dataset, settings *config.Webhook, identity catalog
 // Hook returns the webhook with that key, or nil.
 func (s *Service) Hook(ctx context.Context, key string) *webhook.Hook {
 	found, ok := s.running.Load().hooks[key]
-	if !ok && s.unknownHooks.Allow() {
-		_ = s.refresh(ctx) // another process may just have defined it; if this fails, the sweep says so
+	if !ok {
+		s.lookForNews(ctx)
 		found = s.running.Load().hooks[key]
 	}
 	if !found.until.IsZero() && time.Now().After(found.until) {
@@ -75,5 +75,5 @@ func (d *Dataset) RotateHook(ctx context.Context, keep time.Duration, origin str
 		note += fmt.Sprintf(", and kept the old one for %s", config.Duration(keep))
 	}
 	d.service.activity.note(ctx, d.name, "rotate", note)
-	return describeHook(identity, origin), d.service.configure(context.WithoutCancel(ctx))
+	return describeHook(identity, origin), d.service.spread(ctx)
 }

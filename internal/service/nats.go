@@ -13,5 +13,9 @@ func (s *Service) NATS() (wire.NATS, error) {
 	} else if address == "" {
 		return wire.NATS{}, NotFound("JetStream has no socket; start the server with --nats-listen ADDR")
 	}
-	return wire.NATS{URL: "nats://" + address, Token: bus.SubscriberToken(s.Token), Stream: bus.EventsStream}, nil
+	scheme := "nats://"
+	if s.TLS != nil {
+		scheme = "tls://"
+	}
+	return wire.NATS{URL: scheme + address, Token: bus.SubscriberToken(s.Token), Stream: bus.EventsStream}, nil
 }

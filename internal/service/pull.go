@@ -119,7 +119,7 @@ func (d *Dataset) retryLater() {
 	b.retry = time.AfterFunc(schedule.Backoff(b.failures), func() { d.pullSoon(d.failing) })
 }
 
-func (d *Dataset) failing() bool { return d.pullError.Load() != nil }
+func (d *Dataset) failing() bool { return d.pullError.Load() != "" }
 
 func (d *Dataset) pullSoon(due func() bool) {
 	d.background.mu.Lock()
@@ -157,14 +157,18 @@ func (d *Dataset) pullAtOnce() {
 	}
 }
 
-// follow pulls a source as its rows come, if it can be followed and has no schedule. It ends any earlier following.
-func (d *Dataset) follow(definitions config.Definitions) {
+// follow pulls a source as its rows come, if it can be followed, has no schedule and has its home here.
+// It ends any earlier following.
+func (d *Dataset) follow() {
+	d.background.mu.Lock()
+	defer d.background.mu.Unlock()
 	if d.background.unfollow != nil {
 		d.background.unfollow()
 		d.background.unfollow = nil
 	}
+	definitions := d.service.catalog.Head().Definitions
 	definition := definitions.Datasets[d.name]
-	if definition.Source == nil || definition.Schedule.Paused || definition.Schedule.Spec.Value != "" || definition.UpdateMethod() == config.UpdateReplace {
+	if definition.Source == nil || !d.service.here(d.ID) || definition.Schedule.Paused || definition.Schedule.Spec.Value != "" || definition.UpdateMethod() == config.UpdateReplace {
 		return
 	}
 	client, err := d.openSource(definitions)
@@ -172,12 +176,15 @@ func (d *Dataset) follow(definitions config.Definitions) {
 	if err != nil || !ok {
 		return
 	}
-	ctx, cancel := context.WithCancel(d.service.ctx)
+	ctx, cancel := context.WithCancel(d.ctx)
 	d.background.unfollow = cancel
-	d.service.sweeping.Go(func() {
+	d.service.background.Go(func() {
 		defer client.Close()
 		for failures := 0; ctx.Err() == nil; {
-			err := client.Explain(follower.Await(ctx, dataset.WatermarkOf(d.Head()).Cursor))
+			err := d.Open(ctx)
+			if err == nil {
+				err = client.Explain(follower.Await(ctx, dataset.WatermarkOf(d.Head()).Cursor))
+			}
 			began := time.Now()
 			if err == nil {
 				_, err = d.pull(ctx, false)

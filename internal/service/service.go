@@ -4,6 +4,7 @@ package service
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"os"
@@ -22,15 +23,14 @@ import (
 	"sluice/internal/bus"
 	"sluice/internal/catalog"
 	"sluice/internal/deliver"
+	"sluice/internal/peers"
 	"sluice/internal/schedule"
 	"sluice/internal/store"
 	"sluice/internal/table"
 	"sluice/internal/upkeep"
+	"sluice/internal/worker"
 	"sluice/pipeline"
 )
-
-// sweepEvery is how often the store and the inbox are checked for what no wake-up told of.
-const sweepEvery = 10 * time.Second
 
 // memoryShare says how much of --memory views may remember: one part in this many. The rest is for
 // rows on their way, and for what the garbage collector has yet to free.
@@ -39,12 +39,15 @@ const memoryShare = 3
 // Service is one process's Sluice.
 type Service struct {
 	Token string
+	// TLS is nil unless the server has a certificate.
+	TLS *tls.Config
 
 	settings config.Settings
 	// process tells this server from others on the store, and is the same after a restart.
 	process    string
 	log        *zap.Logger
 	lock       *flock.Flock
+	objects    store.Store
 	bus        *bus.Bus
 	tables     *table.Tables
 	catalog    *catalog.Catalog
@@ -54,78 +57,123 @@ type Service struct {
 	scheduler  *schedule.Scheduler
 	activity   *activity
 
-	ctx      context.Context // of all background work
-	cancel   context.CancelFunc
-	sweeping sync.WaitGroup
+	peers   *peers.Group
+	homes   homes
+	notices notices
+	reports reports
+	relays  relays
+	health  health
+	meters  *meters
+	// intercept makes each call of the store or of JetStream.
+	intercept func(part, op string, call func() error) error
 
-	// unknownHooks keeps requests without a key from making work for the store.
-	unknownHooks *rate.Limiter
+	ctx        context.Context // of all background work
+	cancel     context.CancelFunc
+	background sync.WaitGroup
+	started    atomic.Bool
+
+	// strangers keeps requests without a key or a token from making work for the store.
+	strangers *rate.Limiter
 
 	configuring sync.Mutex
 	running     atomic.Pointer[running]
 	commits     atomic.Pointer[chan struct{}]
 }
 
-// Open starts a service. Close must be called.
-func Open(ctx context.Context, settings config.Settings, log *zap.Logger) (_ *Service, err error) {
-	s := &Service{settings: settings, log: log, unknownHooks: rate.NewLimiter(5, 5)}
+// Open starts a service. It reads no table: each is read when it is first needed. Close must be called.
+func Open(ctx context.Context, settings config.Settings, log *zap.Logger) (*Service, error) {
+	return open(ctx, settings, log, func(_, _ string, call func() error) error { return call() })
+}
+
+func open(ctx context.Context, settings config.Settings, log *zap.Logger, intercept func(part, op string, call func() error) error) (*Service, error) {
+	s := &Service{settings: settings, log: log, intercept: intercept, meters: newMeters(), strangers: rate.NewLimiter(5, 5)}
 	s.ctx, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
-	s.running.Store(&running{catalog: &catalog.Snapshot{}})
+	s.running.Store(&running{catalog: &catalog.Snapshot{Version: -1}})
 	s.commits.Store(new(make(chan struct{})))
-	defer func() {
-		if err != nil {
+	once := worker.Options{Here: s.started.Load}
+	s.health.store, s.health.jetStream = worker.New(s.ctx, s.probeStore, once), worker.New(s.ctx, s.probeJetStream, once)
+	s.homes = homes{Loop: worker.New(s.ctx, s.settleIn, once), taken: map[string]bool{}}
+	s.notices = notices{Loop: worker.New(s.ctx, s.readNoticed, worker.Options{}), common: map[string]int64{}, behind: map[string]bool{}}
+	s.reports = reports{latest: map[string]*report{}, Loop: worker.New(s.ctx, s.gatherReports, worker.Options{
+		Pace: func() time.Duration { return 50 * time.Millisecond },
+	})}
+	s.relays.ready = make(chan struct{})
+	s.peers = peers.New(peers.Handlers{Hear: s.hear, Answer: s.answer, Missed: s.missNotices, Moved: func() {
+		s.homes.Wake()
+		s.missNotices()
+	}})
+	for _, step := range []func(context.Context) error{s.openData, s.openStore, s.openBus, s.startParts, s.join} {
+		if err := step(ctx); err != nil {
 			s.release()
+			return nil, err
 		}
-	}()
-	if err := s.openData(); err != nil {
-		return nil, err
 	}
-	objects, err := s.openStore(ctx)
-	if err != nil {
-		return nil, err
-	}
+	return s, nil
+}
+
+func (s *Service) openBus(ctx context.Context) (err error) {
+	given := s.settings
 	s.bus, err = bus.Open(ctx, bus.Options{
-		URL: settings.NATS, Dir: s.local("nats"), Listen: settings.NATSListen, Token: s.Token, Log: log, EventAge: settings.KeepChanges,
-		TidyEvery: min(s.scrubEvery(), 2*time.Minute),
+		URL: given.NATS, Creds: given.NATSCreds, CA: given.NATSCA, Cert: given.NATSCert, Key: given.NATSKey, Replicas: given.NATSReplicas,
+		Dir: s.local("nats"), Listen: given.NATSListen, Token: s.Token, TLS: s.TLS, TidyEvery: min(s.scrubEvery(), 2*time.Minute),
+		Log: s.log, EventAge: given.KeepChanges, Watch: s.watcher(partJetStream, s.health.jetStream),
 	})
-	if err != nil {
-		return nil, err
+	return err
+}
+
+func (s *Service) keep() table.Keep {
+	return table.Keep{Grace: s.settings.Grace, Changes: s.settings.KeepChanges}
+}
+
+func (s *Service) startParts(ctx context.Context) (err error) {
+	if s.catalog, err = catalog.Open(ctx, s.objects); err != nil {
+		return err
 	}
-	if s.catalog, err = catalog.Open(ctx, objects); err != nil {
-		return nil, err
-	}
-	s.connectors = connectors.Registry{Connectors: builtin.All(), Env: connectors.Env{Store: objects, Files: settings.FilesFolder(), Private: settings.Data}}
-	keep := table.Keep{Grace: settings.Grace, Changes: settings.KeepChanges}
-	s.tables = table.NewTables(objects, keep)
-	s.tables.OnCommit(s.committed)
+	s.connectors = connectors.Registry{Connectors: builtin.All(), Env: connectors.Env{Store: s.objects, Files: s.settings.FilesFolder(), Private: s.settings.Data}}
+	s.tables = table.NewTables(s.objects, s.keep())
 	activityLog, err := s.tables.Get(ctx, activityID)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	s.activity = startActivity(s.ctx, activityLog, deliver.Announce(s.ctx, "", activityLog, s.bus, log))
-	s.keeper = upkeep.Start(s.ctx, s.tables, s.catalog, keep, s.purgeInbox, log)
-	s.scheduler = schedule.Start(s.ctx, objects, log)
 	s.engine = pipeline.NewEngine(s.ctx, s.tables, pipeline.Options{
-		Memory: int(settings.Memory / memoryShare), Folder: s.local("spool"), Log: log,
-		Failed: func(view string, err error) { s.activity.outcome(s.ctx, view, "run", err, true) },
+		Memory: int(s.settings.Memory / memoryShare), Folder: s.local("spool"), Log: s.log, Peers: viewHomes{s},
+		Failed: func(view string, err error) { s.outcome(s.ctx, view, "run", err, true) },
 	})
-	if err := s.configure(ctx); err != nil {
-		return nil, err
+	s.activity = newActivity(s.ctx, activityLog, deliver.Announce(s.ctx, "", activityLog, s.bus, s.hereFunc(activityID), s.log))
+	s.tables.OnCommit(s.committed)
+	s.keeper = upkeep.Start(s.ctx, s.tables, s.catalog, upkeep.Options{Keep: s.keep(), Log: s.log, Here: s.here, Forget: s.purgeInbox})
+	s.scheduler = schedule.Start(s.ctx, s.objects, schedule.Process{Name: s.process + "/" + s.peers.ID, Gone: s.gone}, s.log)
+	return s.configure()
+}
+
+// join offers to work only once the others are known, so as not to take all tables for a moment.
+func (s *Service) join(ctx context.Context) error {
+	if conn := s.bus.Shared(); conn != nil {
+		if err := s.peers.Join(ctx, conn, s.objects); err != nil {
+			return err
+		}
 	}
-	s.sweeping.Go(s.sweep)
-	s.sweeping.Go(s.scrubInbox)
-	return s, nil
+	s.started.Store(true)
+	s.peers.Change(func(o *peers.Offer) { o.Worker = s.settings.Has(config.RoleWorker) })
+	s.homes.Wake()
+	s.startPatrols()
+	return nil
 }
 
 func (s *Service) local(name string) string { return filepath.Join(s.settings.Data, name) }
 
-func (s *Service) openData() (err error) {
+func (s *Service) openData(context.Context) (err error) {
 	if err := s.settings.Check(); err != nil {
 		return err
 	}
 	if folder := s.settings.Files; folder != "" {
 		if info, err := os.Stat(folder); err != nil || !info.IsDir() {
 			return fmt.Errorf("--files %s is not a folder", folder)
+		}
+	}
+	if s.settings.TLSCert != "" {
+		if s.TLS, err = renewingTLS(s.settings.TLSCert, s.settings.TLSKey, s.log); err != nil {
+			return err
 		}
 	}
 	if err := os.MkdirAll(s.settings.Data, 0o700); err != nil {
@@ -146,15 +194,15 @@ func (s *Service) openData() (err error) {
 	return err
 }
 
-func (s *Service) openStore(ctx context.Context) (store.Store, error) {
+func (s *Service) openStore(ctx context.Context) (err error) {
 	if s.settings.Store == "" {
-		return store.OpenFolder(ctx, s.local("store"))
+		s.objects, err = store.OpenFolder(ctx, s.local("store"))
+	} else {
+		s.objects, err = store.OpenS3(ctx, store.S3Options{URL: s.settings.Store, Endpoint: s.settings.S3Endpoint, CacheDir: s.local("cache")})
 	}
-	return store.OpenS3(ctx, store.S3Options{URL: s.settings.Store, Endpoint: s.settings.S3Endpoint, CacheDir: s.local("cache")})
+	s.objects = store.Watch(s.objects, s.watcher(partStore, s.health.store))
+	return err
 }
-
-// Ready returns why requests cannot be accepted at the moment, or nil.
-func (s *Service) Ready() error { return s.bus.Ready() }
 
 // Close lands what was accepted, for as long as ctx allows, and stops. What is left stays in the
 // inbox for the next start.
@@ -168,12 +216,16 @@ func (s *Service) Close(ctx context.Context) {
 }
 
 func (s *Service) release() {
+	s.peers.Leave()
 	s.cancel()
+	for _, loop := range []*worker.Loop{s.homes.Loop, s.notices.Loop, s.reports.Loop, s.health.store, s.health.jetStream} {
+		loop.Stop()
+	}
 	// A configure that is under way may still start work, and no later one will.
 	s.configuring.Lock()
 	running := s.running.Load()
 	s.configuring.Unlock()
-	s.sweeping.Wait()
+	s.background.Wait()
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 	defer cancel()
 	for _, c := range running.couriers {
@@ -181,8 +233,9 @@ func (s *Service) release() {
 	}
 	for _, t := range running.tables {
 		t.stop()
-		_ = t.announcer.Save(ctx) // a position that is not saved only means repeated events
 	}
+	// A position that is not saved only means repeated events.
+	_ = together(running.tables, func(t *Table) error { return t.announcer.Save(ctx) })
 	if s.engine != nil {
 		s.scheduler.Stop()
 		s.keeper.Stop()
@@ -200,44 +253,6 @@ func (s *Service) release() {
 	}
 }
 
-// Wait returns once all that was accepted before the call has landed, every view has caught up or
-// stopped, and their events and Delta logs are written.
-func (s *Service) Wait(ctx context.Context) error {
-	if err := s.catchUp(ctx); err != nil {
-		return err
-	}
-	for _, t := range s.Tables() {
-		if err := t.announcer.Sync(ctx); err != nil && !s.Deleted(t) {
-			return err
-		}
-		if err := t.delta.Await(ctx); err != nil && !s.Deleted(t) {
-			return err
-		}
-	}
-	if err := s.activity.Sync(ctx); err != nil {
-		return err
-	}
-	return s.activity.announcer.Sync(ctx)
-}
-
-func (s *Service) catchUp(ctx context.Context) error {
-	if err := s.syncDatasets(ctx); err != nil {
-		return err
-	}
-	return s.engine.Sync(ctx)
-}
-
-func (s *Service) syncDatasets(ctx context.Context) error {
-	for _, t := range s.Tables() {
-		if t.Dataset != nil {
-			if err := t.Dataset.sync(ctx); err != nil && !s.Deleted(t) {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 // Deleted reports whether a table has left the definitions.
 func (s *Service) Deleted(t *Table) bool { return s.catalog.Head().Tables[t.Name].ID != t.ID }
 
@@ -245,37 +260,12 @@ func (s *Service) Deleted(t *Table) bool { return s.catalog.Head().Tables[t.Name
 func (s *Service) Commits() <-chan struct{} { return *s.commits.Load() }
 
 func (s *Service) committed(id string) {
+	s.tellCommit(id)
 	if t := s.running.Load().byID[id]; t != nil {
 		t.announcer.Wake()
 		t.delta.Wake()
+	} else if id == activityID {
+		s.activity.announcer.Wake()
 	}
 	close(*s.commits.Swap(new(make(chan struct{}))))
-}
-
-func (s *Service) sweep() {
-	for tick := time.Tick(sweepEvery); ; {
-		select {
-		case <-s.ctx.Done():
-			return
-		case <-tick:
-		}
-		err := s.refresh(s.ctx)
-		for _, t := range s.running.Load().tables {
-			if t.announcer.Wake(); t.Dataset != nil {
-				t.Dataset.Wake()
-			} else if err == nil {
-				_, err = t.Refresh(s.ctx)
-			}
-		}
-		for _, c := range s.running.Load().couriers {
-			c.Wake()
-		}
-		if err == nil {
-			_, err = s.activity.table.Refresh(s.ctx)
-			s.activity.announcer.Wake()
-		}
-		if err != nil && s.ctx.Err() == nil {
-			s.log.Warn("cannot check the store for changes", zap.Error(err))
-		}
-	}
 }

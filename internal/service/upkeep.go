@@ -7,9 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
-
-	"go.uber.org/zap"
 
 	"sluice/internal/catalog"
 	"sluice/internal/table"
@@ -36,15 +33,6 @@ func (s *Service) needs(r *running) map[string]table.Needs {
 	return all
 }
 
-// upkeepWarnings says what keeps a table from being compacted or erased.
-func (s *Service) upkeepWarnings(ctx context.Context, t *Table) ([]string, error) {
-	_, warnings, err := s.engine.Needed(ctx, t.ID)
-	if failure := s.keeper.Err(t.ID); failure != nil {
-		warnings = append(warnings, "its files cannot be compacted or erased: "+failure.Error())
-	}
-	return warnings, err
-}
-
 // purgeInbox drops the requests that a deleted dataset had yet to land.
 func (s *Service) purgeInbox(ctx context.Context, id string) error {
 	end, err := s.bus.End(ctx)
@@ -52,24 +40,6 @@ func (s *Service) purgeInbox(ctx context.Context, id string) error {
 		return err
 	}
 	return s.bus.Purge(ctx, id, end)
-}
-
-// scrubEvery has a request that landed leave JetStream's files before its rows can be due for erasing.
-func (s *Service) scrubEvery() time.Duration {
-	return min(max((s.settings.KeepChanges+s.settings.Grace)/2, time.Second), time.Hour)
-}
-
-func (s *Service) scrubInbox() {
-	for tick := time.Tick(s.scrubEvery()); ; {
-		select {
-		case <-s.ctx.Done():
-			return
-		case <-tick:
-		}
-		if err := s.bus.Scrub(s.ctx); err != nil && s.ctx.Err() == nil {
-			s.log.Warn("cannot clear landed requests from JetStream's files; will try again", zap.Error(err))
-		}
-	}
 }
 
 // Delete takes a table out of the definitions. Its files go after the grace period.
@@ -86,7 +56,7 @@ func (s *Service) Delete(ctx context.Context, t *Table) (wire.Applied, error) {
 		return wire.Applied{}, err
 	}
 	s.activity.note(ctx, t.Name, "delete_table", "deleted the "+change.Kind)
-	return wire.Applied{Changes: []wire.Change{change}, Warnings: []string{}}, s.configure(context.WithoutCancel(ctx))
+	return wire.Applied{Changes: []wire.Change{change}, Warnings: []string{}}, s.spread(ctx)
 }
 
 // Check reads through one table with those of its send_to steps, or through the whole store if t is nil.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"sluice/config"
+	"sluice/internal/access"
 	"sluice/internal/catalog"
 	"sluice/internal/column"
 	"sluice/internal/table"
@@ -49,14 +50,23 @@ func (s *Service) Explain(ctx context.Context, view *Table) (wire.Explanation, e
 
 // RepeatedKeys lists the keys that repeat on the right side of a view's join.
 func (s *Service) RepeatedKeys(ctx context.Context, view *Table, step int) (pipeline.Result, error) {
+	if err := permitViews(access.Of(ctx), map[string]config.View{view.Name: s.catalog.Head().Definitions.Views[view.Name]}); err != nil {
+		return pipeline.Result{}, err
+	}
 	return s.engine.RepeatedKeys(ctx, view.Name, step)
 }
 
 // Preview works out a view's first rows as if a document, which may be empty, had been applied.
 func (s *Service) Preview(ctx context.Context, name string, document []byte, steps int, limit int64) (pipeline.Result, error) {
-	c := s.catalog.Head()
+	c, grant := s.catalog.Head(), access.Of(ctx)
 	if len(bytes.TrimSpace(document)) > 0 {
 		definitions, err := config.Parse(document)
+		if err == nil {
+			err = grant.NeedRole(access.Editor, "previewing definitions")
+		}
+		if err == nil {
+			err = permit(grant, definitions, c.Definitions)
+		}
 		if err != nil {
 			return pipeline.Result{}, err
 		}
@@ -67,7 +77,10 @@ func (s *Service) Preview(ctx context.Context, name string, document []byte, ste
 		c = p.After
 	}
 	if c.Kind(name) != catalog.KindView {
-		return pipeline.Result{}, NotFound(fmt.Sprintf("there is no view %q%s", name, config.Hint(name, slices.Sorted(maps.Keys(c.Definitions.Views)))))
+		return pipeline.Result{}, NotFound(fmt.Sprintf("there is no view %q%s", name, config.Hint(name, grant.Reached(slices.Sorted(maps.Keys(c.Definitions.Views))))))
+	}
+	if err := permitViews(grant, map[string]config.View{name: c.Definitions.Views[name]}); err != nil {
+		return pipeline.Result{}, err // an early step would show its inputs
 	}
 	return s.engine.Preview(ctx, c, name, steps, limit)
 }

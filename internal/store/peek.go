@@ -11,7 +11,7 @@ import (
 // Peek is Open for a few reads of an object whose size is known. Unless there is a local copy, it
 // fetches only the bytes that are read, so the object must stay and ctx last until it is closed.
 func Peek(ctx context.Context, s Store, key string, size int64) (Object, error) {
-	if remote, ok := s.(*s3); ok && !remote.cache.has(key) {
+	if remote, ok := unwatched(s).(*s3); ok && !remote.cache.has(key) {
 		return ranged{ctx, remote, key, size}, describe("open", key, checkKey(ctx, key))
 	}
 	return s.Open(ctx, key)

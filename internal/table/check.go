@@ -118,7 +118,7 @@ func (f *File) verify(data []byte) error {
 	if int64(len(data)) != f.Bytes {
 		return fmt.Errorf("the file is damaged: it has %d bytes, not %d", len(data), f.Bytes)
 	}
-	if checksum(data) != f.Sum {
+	if store.Checksum(data) != f.Sum {
 		return errors.New("the file is damaged: it fails its checksum")
 	}
 	return nil

@@ -90,20 +90,22 @@ func (t *Table) Erase(ctx context.Context, needs Needs) error {
 	return err
 }
 
-func (t *Table) loadProgress(ctx context.Context) error {
-	e := &t.eraser
+func (t *Table) loadProgress(ctx context.Context) (err error) {
+	t.eraser.progress, err = t.storedProgress(ctx)
+	t.eraser.saved = t.eraser.progress
+	return err
+}
+
+// storedProgress also notes which versions have lost files.
+func (t *Table) storedProgress(ctx context.Context) (stored progress, _ error) {
 	data, err := t.optional(ctx, progressName)
-	if err != nil {
-		return err
+	if json.Unmarshal(data, &stored) != nil {
+		stored = progress{Dropped: t.start}
 	}
-	if json.Unmarshal(data, &e.progress) != nil {
-		e.progress = progress{Dropped: t.start}
-	}
-	e.saved = e.progress
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.whole = max(t.whole, e.Dropped)
-	return nil
+	t.whole = max(t.whole, stored.Dropped)
+	return stored, err
 }
 
 func (t *Table) eraseStep(ctx context.Context, needs Needs) (more bool, err error) {

@@ -63,6 +63,11 @@ func (t *Table) Linger(s *State) {
 
 // Whole is At for a version that is being held, and whose files must all be there.
 func (t *Table) Whole(ctx context.Context, version int64) (*State, error) {
+	if version < t.Head().Version {
+		if _, err := t.storedProgress(ctx); err != nil { // another process may be the one that erases
+			return nil, err
+		}
+	}
 	t.mu.Lock()
 	gone := version < t.whole
 	t.mu.Unlock()

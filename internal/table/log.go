@@ -25,9 +25,6 @@ var (
 
 const logFolder = "_sluice_log/"
 
-// recentEntries is how many entries stay in memory for those who follow the log.
-const recentEntries = 128
-
 // trust is how long an entry has to exist before it is trimmed, and so how long a process may take
 // the absence of the next entry to mean that there never was one. After that it must look at the
 // floor, or it could commit into the gap that trimming leaves.
@@ -47,6 +44,13 @@ func (t *Table) confirmedHead() (*State, time.Time) {
 
 // Refresh reads what other processes have committed, and returns the head.
 func (t *Table) Refresh(ctx context.Context) (*State, error) {
+	if err := t.Open(ctx); err != nil {
+		return nil, err
+	}
+	return t.refresh(ctx)
+}
+
+func (t *Table) refresh(ctx context.Context) (*State, error) {
 	for {
 		base, confirmed := t.confirmedHead()
 		began, ended := time.Now(), false
@@ -146,7 +150,7 @@ func (t *Table) Commit(ctx context.Context, base *State, e *Entry) error {
 	if err != nil {
 		return err
 	}
-	err = t.store.Create(ctx, t.Key(entryName(e.Version)), sealed(data))
+	err = t.store.Create(ctx, t.Key(entryName(e.Version)), store.Seal(data))
 	if err == nil && !within(trust, confirmed) {
 		if _, err = t.marks(ctx); err == nil && t.Floor() > base.Version {
 			t.wrote.Store(true)
@@ -219,7 +223,7 @@ func (t *Table) move(try func() bool) {
 func (t *Table) readEntry(ctx context.Context, version int64) (*Entry, error) {
 	e := new(Entry)
 	data, err := t.store.Get(ctx, t.Key(entryName(version)))
-	if err == nil && !intact(data) {
+	if err == nil && !store.Intact(data) {
 		err = errBadEntry
 	} else if err == nil {
 		err = json.Unmarshal(data, e)

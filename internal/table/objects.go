@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/zeebo/xxh3"
+	"sluice/internal/store"
 )
 
 // The folders of objects that are not Parquet files.
@@ -43,18 +43,16 @@ func (s *State) Swept(name string) bool {
 	return made.Before(s.Cutoff)
 }
 
-func checksum(data []byte) string { return fmt.Sprintf("%016x", xxh3.Hash(data)) }
-
 // PutObject stores bytes in a folder of the table's, under a new name that ends in their checksum.
 func (t *Table) PutObject(ctx context.Context, folder string, data []byte) (name string, err error) {
-	name = folder + t.newName("."+checksum(data))
+	name = folder + t.newName("."+store.Checksum(data))
 	return name, t.store.Put(ctx, t.Key(name), data)
 }
 
 // GetObject reads what PutObject stored.
 func (t *Table) GetObject(ctx context.Context, name string) ([]byte, error) {
 	data, err := t.store.Get(ctx, t.Key(name))
-	if err == nil && !strings.HasSuffix(name, checksum(data)) {
+	if err == nil && !strings.HasSuffix(name, store.Checksum(data)) {
 		return nil, fmt.Errorf("read %s: the object is damaged: it fails its checksum", t.Key(name))
 	}
 	return data, err

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"sluice/internal/parquet"
+	"sluice/internal/store"
 	"sluice/internal/worker"
 )
 
@@ -96,7 +97,7 @@ func (t *Table) Discard(ctx context.Context, files []*File) {
 func (t *Table) put(ctx context.Context, f *File, layout Layout, groups []parquet.Group) (err error) {
 	defer worker.Recover(&err)
 	data := parquet.Assemble(layout.stored(), groups)
-	f.Name, f.Bytes, f.Sum = t.newName(".parquet"), int64(len(data)), checksum(data)
+	f.Name, f.Bytes, f.Sum = t.newName(".parquet"), int64(len(data)), store.Checksum(data)
 	if err := t.store.Put(ctx, t.Key(f.Name), data); err != nil {
 		return fmt.Errorf("write a file of %s: %w", t.ID, err)
 	}

@@ -107,21 +107,44 @@ func (t *Table) Snapshot(ctx context.Context) error {
 	if err := t.putSnapshot(ctx, s, stored, false); err != nil {
 		return err
 	}
+	t.lighten(s.Version)
+	return nil
+}
+
+// Shed is Snapshot for a process that leaves the storing to another.
+func (t *Table) Shed(ctx context.Context) error {
+	t.mu.Lock()
+	due := t.Head().Version-t.shed >= snapshotEvery
+	if due {
+		t.shed = t.Head().Version
+	}
+	t.mu.Unlock()
+	if !due {
+		return nil
+	}
+	found, err := t.marks(ctx)
+	if err == nil {
+		t.lighten(found.newest().version)
+	}
+	return err
+}
+
+// lighten lets go of the pages that a snapshot has stored.
+func (t *Table) lighten(stored int64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.snapshotted = max(t.snapshotted, s.Version)
+	t.snapshotted = max(t.snapshotted, stored)
 	head := *t.Head()
 	head.History = slices.Clone(head.History)
-	for i := 0; i < len(head.History)-1 && head.History[i].Version <= s.Version; i++ {
+	for i := 0; i < len(head.History)-1 && head.History[i].Version <= stored; i++ {
 		head.History[i].events = nil
 	}
 	head.Deliveries = slices.Clone(head.Deliveries)
-	for i := 0; i < len(head.Deliveries)-1 && head.Deliveries[i].Version <= s.Version; i++ {
+	for i := 0; i < len(head.Deliveries)-1 && head.Deliveries[i].Version <= stored; i++ {
 		head.Deliveries[i] = new(*head.Deliveries[i])
 		head.Deliveries[i].ids = nil
 	}
 	t.head.Store(&head)
-	return nil
 }
 
 // putSnapshot stores a state, and those of its pages that are newer than a snapshot which exists.

@@ -18,6 +18,8 @@ type Table struct {
 	start   int64 // the version before the first entry
 	changed func()
 	head    atomic.Pointer[State]
+	opening chan struct{} // has the turn to read the table for the first time
+	opened  atomic.Bool
 	// wrote says that there may be new orphans.
 	wrote atomic.Bool
 
@@ -34,6 +36,8 @@ type Table struct {
 	// As far as this process knows: the entries up to floor are gone, the versions before whole have
 	// lost files, and snapshotted is the newest snapshot.
 	floor, whole, snapshotted int64
+	// shed is the head at the latest look for another process's snapshot.
+	shed int64
 	// reaches is a version that the log is known to have had.
 	reaches int64
 	leases  map[*lease]bool

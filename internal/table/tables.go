@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"sluice/internal/store"
@@ -20,19 +19,13 @@ type Tables struct {
 	keep  Keep
 
 	mu        sync.Mutex
-	opened    map[string]*opening
+	opened    map[string]*Table
 	listeners []func(id string)
-}
-
-type opening struct {
-	mu    sync.Mutex
-	table *Table
-	read  atomic.Bool
 }
 
 // NewTables returns the tables of a store.
 func NewTables(s store.Store, keep Keep) *Tables {
-	return &Tables{store: s, keep: keep, opened: map[string]*opening{}}
+	return &Tables{store: s, keep: keep, opened: map[string]*Table{}}
 }
 
 // OnCommit has listen called, briefly, whenever this process learns of a table's new version.
@@ -48,38 +41,36 @@ func Succeeding(id string, version int64) string { return id + "_" + strconv.For
 
 // Get returns a table. One that was never committed to is empty, at version 0 unless it succeeds another.
 func (ts *Tables) Get(ctx context.Context, id string) (*Table, error) {
-	ts.mu.Lock()
-	o := ts.opened[id]
-	if o == nil {
-		o = &opening{table: ts.newTable(id)}
-		ts.opened[id] = o
+	t := ts.Lazy(id)
+	if err := t.Open(ctx); err != nil {
+		return nil, err
 	}
-	ts.mu.Unlock()
-
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if !o.read.Load() {
-		if err := o.table.read(ctx); err != nil {
-			return nil, err
-		}
-		o.read.Store(true)
-	}
-	return o.table, nil
+	return t, nil
 }
 
-// GetAll opens tables side by side, and returns them by id.
-func (ts *Tables) GetAll(ctx context.Context, ids []string) (map[string]*Table, error) {
-	err := together(ids, func(id string) error {
-		_, err := ts.Get(ctx, id)
-		return err
-	})
-	return ts.open(), err
+// Lazy returns a table without reading it. Until Open or Refresh has succeeded, it looks empty.
+func (ts *Tables) Lazy(id string) *Table {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	if ts.opened[id] == nil {
+		ts.opened[id] = ts.newTable(id)
+	}
+	return ts.opened[id]
+}
+
+// Versions returns the head of each table that is open, by id.
+func (ts *Tables) Versions() map[string]int64 {
+	versions := map[string]int64{}
+	for id, t := range ts.open() {
+		versions[id] = t.Head().Version
+	}
+	return versions
 }
 
 func (ts *Tables) newTable(id string) *Table {
 	t := &Table{
 		ID: id, store: ts.store, keep: ts.keep, signal: make(chan struct{}), changed: func() { ts.notify(id) },
-		leases: map[*lease]bool{}, cursors: map[int64]time.Time{},
+		leases: map[*lease]bool{}, cursors: map[int64]time.Time{}, opening: make(chan struct{}, 1),
 	}
 	_, start, _ := strings.Cut(id[strings.LastIndexByte(id, '-')+1:], "_")
 	t.start, _ = strconv.ParseInt(start, 10, 64)
@@ -100,9 +91,9 @@ func (ts *Tables) open() map[string]*Table {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
 	tables := map[string]*Table{}
-	for id, o := range ts.opened {
-		if o.read.Load() {
-			tables[id] = o.table
+	for id, t := range ts.opened {
+		if t.Opened() {
+			tables[id] = t
 		}
 	}
 	return tables
@@ -128,10 +119,7 @@ var ErrInUse = errors.New("the table is still being read")
 
 // Remove erases all that a deleted table has in the store.
 func (ts *Tables) Remove(ctx context.Context, id string) error {
-	t := ts.open()[id]
-	if t == nil {
-		t = ts.newTable(id)
-	}
+	t := ts.Lazy(id)
 	leases, err := t.allLeases(ctx)
 	if err != nil {
 		return err
@@ -151,20 +139,27 @@ func (ts *Tables) Remove(ctx context.Context, id string) error {
 	return err
 }
 
-// PruneCache removes this process's copies of files that no table has any more, and that nobody has
-// just read. Another process may have erased them.
+// PruneCache lets go of entries that nobody is still following. It also removes this process's copies of
+// files that no table has any more, and that nobody has just read: another process may have erased them.
 func (ts *Tables) PruneCache() {
+	open := slices.Collect(maps.Values(ts.open()))
+	for _, t := range open {
+		t.dropRecent(time.Minute)
+	}
 	cache, ok := ts.store.(store.Cache)
 	if !ok {
 		return
 	}
-	needed := map[string]bool{}
-	for _, t := range ts.open() {
-		for _, f := range t.Head().AllFiles() {
-			needed[t.Key(f.Name)] = true
+	needed := sync.OnceValue(func() map[string]bool {
+		keys := map[string]bool{}
+		for _, t := range open {
+			for _, f := range t.Head().AllFiles() {
+				keys[t.Key(f.Name)] = true
+			}
 		}
-	}
+		return keys
+	})
 	cache.Uncache(func(key string, used time.Time) bool {
-		return !needed[key] && time.Since(used) > min(ts.keep.Grace, ts.keep.Changes)/2
+		return !needed()[key] && time.Since(used) > min(ts.keep.Grace, ts.keep.Changes)/2
 	})
 }

@@ -113,7 +113,9 @@ func open(t *testing.T, objects store.Store, keep table.Keep) *process {
 func start(t *testing.T, objects store.Store, keep table.Keep, document string) *process {
 	p := open(t, objects, keep)
 	p.engine = pipeline.NewEngine(t.Context(), p.tables, pipeline.Options{Memory: 1 << 28, Folder: t.TempDir(), Log: zap.NewNop()})
-	p.keeper = upkeep.Start(t.Context(), p.tables, p.catalog, keep, func(context.Context, string) error { return nil }, zap.NewNop())
+	p.keeper = upkeep.Start(t.Context(), p.tables, p.catalog, upkeep.Options{
+		Keep: keep, Log: zap.NewNop(), Here: func(string) bool { return true }, Forget: func(context.Context, string) error { return nil },
+	})
 	t.Cleanup(p.stop)
 	p.apply(document)
 	return p

@@ -5,7 +5,6 @@ package upkeep
 import (
 	"context"
 	"errors"
-	"maps"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -23,12 +22,11 @@ const erasers = 8
 
 // Keeper looks after one process's tables.
 type Keeper struct {
+	Options
 	ctx     context.Context
 	cancel  context.CancelFunc
 	tables  *table.Tables
 	catalog *catalog.Catalog
-	keep    table.Keep
-	log     *zap.Logger
 	// compacting and erasing have a place for each table that is being worked on.
 	compacting, erasing chan struct{}
 
@@ -39,25 +37,39 @@ type Keeper struct {
 
 type kept struct{ tidy, erase *worker.Loop }
 
-// Start returns a keeper with no tables. Before it removes a deleted one, it calls forget.
-func Start(ctx context.Context, tables *table.Tables, c *catalog.Catalog, keep table.Keep, forget func(ctx context.Context, id string) error, log *zap.Logger) *Keeper {
+// Options is what a keeper has to know of the rest of its process.
+type Options struct {
+	Keep table.Keep
+	Log  *zap.Logger
+	// Here says whether a table is this process's to look after.
+	Here func(id string) bool
+	// Forget is called before a deleted table is removed.
+	Forget func(ctx context.Context, id string) error
+}
+
+// Start returns a keeper with no tables.
+func Start(ctx context.Context, tables *table.Tables, c *catalog.Catalog, options Options) *Keeper {
 	k := &Keeper{
-		tables: tables, catalog: c, keep: keep, log: log,
+		Options: options, tables: tables, catalog: c,
 		compacting: make(chan struct{}, max(2, runtime.GOMAXPROCS(0)/2)), erasing: make(chan struct{}, erasers),
 	}
 	k.ctx, k.cancel = context.WithCancel(ctx)
 	k.kept.Store(&map[string]*kept{})
-	tables.OnCommit(func(id string) {
-		if t := (*k.kept.Load())[id]; t != nil {
-			t.tidy.Wake()
-		}
-	})
-	k.removing = k.loop("remove a deleted table", "", func(ctx context.Context) error { return k.remove(ctx, forget) })
+	tables.OnCommit(k.Wake)
+	k.removing = k.loop("remove a deleted table", "", k.remove)
+	k.removing.Wake()
 	k.background.Go(k.tick)
 	k.background.Go(func() {
-		tables.PublishLeases(k.ctx, func(err error) { log.Warn("cannot renew a lease", zap.Error(err)) })
+		tables.PublishLeases(k.ctx, func(err error) { k.Log.Warn("cannot renew a lease", zap.Error(err)) })
 	})
 	return k
+}
+
+// Wake has a table compacted and snapshotted, if that is due.
+func (k *Keeper) Wake(id string) {
+	if t := (*k.kept.Load())[id]; t != nil {
+		t.tidy.Wake()
+	}
 }
 
 // Set gives the tables to look after, by id. Calls must not overlap.
@@ -96,20 +108,23 @@ func (k *Keeper) start(id string, needs table.Needs) *kept {
 }
 
 func (k *Keeper) loop(what, id string, pass func(context.Context) error) *worker.Loop {
-	return worker.Start(k.ctx, func(ctx context.Context) (err error) {
+	return worker.New(k.ctx, func(ctx context.Context) (err error) {
 		defer func() {
 			if errors.Is(err, table.ErrDeleted) {
 				err = nil
 			} else if err != nil && ctx.Err() == nil {
-				k.log.Warn("cannot "+what+"; will try again", zap.String("table", id), zap.Error(err))
+				k.Log.Warn("cannot "+what+"; will try again", zap.String("table", id), zap.Error(err))
 			}
 		}()
 		defer worker.Recover(&err)
 		return pass(ctx)
-	}, nil)
+	}, worker.Options{})
 }
 
 func (k *Keeper) tidy(ctx context.Context, t *table.Table) error {
+	if !k.Here(t.ID) {
+		return t.Shed(ctx)
+	}
 	err := t.Snapshot(ctx)
 	if err != nil || !t.Crowded() {
 		return err
@@ -131,14 +146,16 @@ func inTurn(ctx context.Context, places chan struct{}, work func() error) error 
 }
 
 func (k *Keeper) tick() {
-	for tick := time.Tick(k.keep.Period()); ; {
+	for tick := time.Tick(k.Keep.Period()); ; {
 		select {
 		case <-k.ctx.Done():
 			return
 		case <-tick:
 		}
-		for t := range maps.Values(*k.kept.Load()) {
-			t.erase.Wake()
+		for id, t := range *k.kept.Load() {
+			if k.Here(id) {
+				t.erase.Wake()
+			}
 		}
 		k.removing.Wake()
 		k.tables.PruneCache()
@@ -146,12 +163,12 @@ func (k *Keeper) tick() {
 }
 
 // remove erases the tables that were deleted a grace period ago.
-func (k *Keeper) remove(ctx context.Context, forget func(context.Context, string) error) error {
+func (k *Keeper) remove(ctx context.Context) error {
 	for _, r := range k.catalog.Unerased() {
-		if time.Since(r.Time) < k.keep.Grace {
+		if time.Since(r.Time) < k.Keep.Grace {
 			continue
 		}
-		err := forget(ctx, r.ID)
+		err := k.Forget(ctx, r.ID)
 		if err == nil {
 			err = k.tables.Remove(ctx, r.ID)
 		}
@@ -166,7 +183,7 @@ func (k *Keeper) remove(ctx context.Context, forget func(context.Context, string
 
 // Err returns what keeps a table from being looked after, or nil.
 func (k *Keeper) Err(id string) error {
-	if t := (*k.kept.Load())[id]; t != nil {
+	if t := (*k.kept.Load())[id]; t != nil && k.Here(id) {
 		return errors.Join(t.tidy.Err(), t.erase.Err())
 	}
 	return nil

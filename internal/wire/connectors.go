@@ -46,7 +46,7 @@ type SourceStatus struct {
 	Connection string `json:"connection,omitempty"`
 	KeyColumn  string `json:"key_column,omitempty"`
 	Watermark  string `json:"watermark,omitempty"`
-	Pull       *Pull  `json:"pull,omitempty"` // if this process is pulling
+	Pull       *Pull  `json:"pull,omitempty"` // while one is under way
 }
 
 // Pull is the progress of a refresh.

@@ -3,6 +3,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -15,20 +16,37 @@ var ErrStopped = errors.New("sluice is shutting down")
 const (
 	firstRetry = 50 * time.Millisecond
 	lastRetry  = 5 * time.Second
-	patience   = 30 * time.Second
 )
 
-// Loop runs a pass whenever it has been woken, one at a time. A pass that fails is tried again.
+// Patience is how long a caller waits for work that keeps failing.
+const Patience = 30 * time.Second
+
+// Loop runs a pass whenever it has been woken, one at a time. A pass that fails is tried again. It has
+// a goroutine only while it has work.
 type Loop struct {
-	pass   func(context.Context) error
-	wake   chan struct{}
-	hurry  chan struct{}
-	cancel context.CancelFunc
-	done   chan struct{}
+	ctx     context.Context
+	cancel  context.CancelFunc
+	pass    func(context.Context) error
+	options Options
+	wake    chan struct{}
+	hurry   chan struct{}
+	active  sync.WaitGroup
 
 	mu      sync.Mutex
+	running bool
 	waiting []waiter
 	err     error
+	// woken is the time of the first wake that no pass has taken up, and owed that of the first
+	// for which none has succeeded.
+	woken, owed time.Time
+}
+
+// Options are for the passes that nobody is waiting for. Either may be nil.
+type Options struct {
+	// Pace says how long to put one off.
+	Pace func() time.Duration
+	// Here says whether they are this process's work.
+	Here func() bool
 }
 
 type waiter struct {
@@ -36,37 +54,47 @@ type waiter struct {
 	result chan error
 }
 
-// Start runs the first pass at once. If pace is not nil, it says how long to put off each pass
-// that nobody is waiting for.
-func Start(ctx context.Context, pass func(context.Context) error, pace func() time.Duration) *Loop {
-	ctx, cancel := context.WithCancel(ctx)
-	l := &Loop{pass: pass, cancel: cancel, wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1), done: make(chan struct{})}
-	l.Wake()
-	go l.run(ctx, pace)
+// New returns a loop that has yet to be woken.
+func New(ctx context.Context, pass func(context.Context) error, options Options) *Loop {
+	l := &Loop{pass: pass, options: options, wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1)}
+	l.ctx, l.cancel = context.WithCancel(ctx)
 	return l
 }
 
-// Wake makes sure that a pass starts after this call.
-func (l *Loop) Wake() { signal(l.wake) }
+// Wake makes sure that a pass starts after this call, unless that is another process's work.
+func (l *Loop) Wake() {
+	if l.options.Here != nil && !l.options.Here() {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.woken.IsZero() {
+		l.woken = time.Now()
+	}
+	l.rouse(l.wake)
+}
+
+// rouse needs mu held.
+func (l *Loop) rouse(why chan struct{}) {
+	if signal(why); !l.running && l.ctx.Err() == nil {
+		l.running = true
+		l.active.Go(l.run)
+	}
+}
 
 // Sync waits until a pass that started after this call has succeeded. If passes keep failing for
-// longer than patience, it returns the latest error.
+// longer than Patience, it returns the latest error.
 func (l *Loop) Sync(ctx context.Context) error {
 	w := waiter{time.Now(), make(chan error, 1)}
 	l.mu.Lock()
 	l.waiting = append(l.waiting, w)
-	signal(l.hurry)
+	l.rouse(l.hurry)
 	l.mu.Unlock()
 	select {
 	case err := <-w.result:
 		return err
-	case <-l.done:
-		select {
-		case err := <-w.result:
-			return err
-		default:
-			return ErrStopped
-		}
+	case <-l.ctx.Done():
+		return ErrStopped
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -79,28 +107,40 @@ func (l *Loop) Err() error {
 	return l.err
 }
 
-// Stop cancels the pass that is running and waits for it.
-func (l *Loop) Stop() {
-	l.cancel()
-	<-l.done
+// Lag returns how long the oldest wake has been waiting for a pass to succeed.
+func (l *Loop) Lag() time.Duration {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if since := cmp.Or(l.owed, l.woken); !since.IsZero() {
+		return time.Since(since)
+	}
+	return 0
 }
 
-func (l *Loop) run(ctx context.Context, pace func() time.Duration) {
-	defer close(l.done)
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-l.hurry:
-		case <-l.wake:
-			if pace != nil {
-				l.pause(ctx, pace())
-			}
+// Stop cancels the pass that is running and waits for it.
+func (l *Loop) Stop() {
+	l.mu.Lock()
+	l.cancel()
+	l.mu.Unlock()
+	l.active.Wait()
+}
+
+func (l *Loop) run() {
+	for l.due() {
+		if l.options.Pace != nil && len(l.hurry) == 0 {
+			l.pause(l.ctx, l.options.Pace())
 		}
-		for delay := firstRetry; ctx.Err() == nil && l.once(ctx) != nil; delay = min(2*delay, lastRetry) {
-			l.pause(ctx, delay)
+		for delay := firstRetry; l.ctx.Err() == nil && l.once(l.ctx) != nil; delay = min(2*delay, lastRetry) {
+			l.pause(l.ctx, delay)
 		}
 	}
+}
+
+func (l *Loop) due() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.running = len(l.wake)+len(l.hurry) > 0 && l.ctx.Err() == nil
+	return l.running
 }
 
 func (l *Loop) once(ctx context.Context) error {
@@ -108,13 +148,17 @@ func (l *Loop) once(ctx context.Context) error {
 	served := len(l.waiting)
 	drain(l.wake)
 	drain(l.hurry)
+	l.owed, l.woken = cmp.Or(l.owed, l.woken), time.Time{}
 	l.mu.Unlock()
 
 	err := l.pass(ctx)
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for l.err = err; served > 0 && (err == nil || ctx.Err() == nil && time.Since(l.waiting[0].since) > patience); served-- {
+	if err == nil {
+		l.owed = time.Time{}
+	}
+	for l.err = err; served > 0 && (err == nil || ctx.Err() == nil && time.Since(l.waiting[0].since) > Patience); served-- {
 		l.waiting[0].result <- err
 		l.waiting = l.waiting[1:]
 	}

@@ -17,7 +17,7 @@ var errPass = errors.New("store is down")
 func TestSyncWaitsForAPassThatStartsLater(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		results := make(chan error)
-		l := Start(t.Context(), func(context.Context) error { return <-results }, nil)
+		l := started(t.Context(), func(context.Context) error { return <-results }, nil)
 		defer l.Stop()
 		synctest.Wait()
 		synced := make(chan error, 1)
@@ -40,7 +40,7 @@ func TestSyncWaitsForAPassThatStartsLater(t *testing.T) {
 func TestRetriesBackOff(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		passes := make(chan time.Time, 16)
-		l := Start(t.Context(), func(context.Context) error { passes <- time.Now(); return errPass }, nil)
+		l := started(t.Context(), func(context.Context) error { passes <- time.Now(); return errPass }, nil)
 		defer l.Stop()
 		last := <-passes
 		for _, want := range []int64{50, 100, 200, 400, 800, 1600, 3200, 5000, 5000} {
@@ -56,7 +56,7 @@ func TestRetriesBackOff(t *testing.T) {
 func TestSyncSkipsThePace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		began := time.Now()
-		l := Start(t.Context(), func(context.Context) error { return nil }, func() time.Duration { return time.Hour })
+		l := started(t.Context(), func(context.Context) error { return nil }, func() time.Duration { return time.Hour })
 		defer l.Stop()
 		synctest.Wait()
 		if err := l.Sync(t.Context()); err != nil || time.Since(began) > 0 {
@@ -66,7 +66,7 @@ func TestSyncSkipsThePace(t *testing.T) {
 }
 
 func TestStopCancelsThePassAndWaiters(t *testing.T) {
-	l := Start(t.Context(), func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() }, nil)
+	l := started(t.Context(), func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() }, nil)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if err := l.Sync(ctx); !errors.Is(err, context.Canceled) {
@@ -108,4 +108,44 @@ func TestOrderedReportsAPanicAndAbandonWaits(t *testing.T) {
 	if o.Abandon(); !ended.Load() {
 		t.Error("Abandon left a job running")
 	}
+}
+
+func started(ctx context.Context, pass func(context.Context) error, pace func() time.Duration) *Loop {
+	l := New(ctx, pass, Options{Pace: pace})
+	l.Wake()
+	return l
+}
+
+func TestLoopLeavesUnaskedPassesToAnotherProcess(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		passes := 0
+		l := New(t.Context(), func(context.Context) error { passes++; return nil }, Options{Here: func() bool { return false }})
+		l.Wake()
+		if synctest.Wait(); passes != 0 || l.Lag() != 0 {
+			t.Fatalf("a wake gave %d passes and a lag of %v", passes, l.Lag())
+		}
+		if err := l.Sync(t.Context()); err != nil || passes != 1 {
+			t.Fatalf("a sync gave %d passes: %v", passes, err)
+		}
+	})
+}
+
+func TestLagCountsFromTheFirstWakeThatIsOwed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		until := time.Now().Add(time.Minute)
+		l := started(t.Context(), func(context.Context) error {
+			if time.Now().Before(until) {
+				return errPass
+			}
+			return nil
+		}, nil)
+		time.Sleep(20 * time.Second)
+		l.Wake()
+		if time.Sleep(20 * time.Second); l.Lag() != 40*time.Second {
+			t.Errorf("while passes fail, the lag is %v", l.Lag())
+		}
+		if time.Sleep(time.Minute); l.Lag() != 0 {
+			t.Errorf("after one has succeeded, the lag is %v", l.Lag())
+		}
+	})
 }
