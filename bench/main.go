@@ -44,6 +44,8 @@ var benchmarks = []benchmark{
 	{name: "pull-mongodb", runs: 5, measure: measurePullMongoDB, needs: []string{"mongod", "mongodump"}},
 	{name: "event", runs: 40, measure: measureEvent, flags: func(float64) []string { return []string{"--nats-listen", "127.0.0.1:0"} }},
 	{name: "audience", runs: 3, measure: measureAudience},
+	{name: "flood", runs: 3, measure: measureFlood},
+	{name: "many", runs: 3, measure: measureMany},
 	{name: "download", runs: 5, measure: measureDownload},
 	{name: "formats", runs: 3, measure: measureFormats},
 	{name: "steps", runs: 9, measure: measureSteps},

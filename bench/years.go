@@ -52,7 +52,7 @@ func (y years) measure(ctx context.Context, t *trial) error {
 	if err := t.judgeMemory(1000 * megabyte); err != nil {
 		return err
 	}
-	if err := judgeRestart(ctx, t); err != nil {
+	if err := judgeRestart(ctx, t, "orders", "id"); err != nil {
 		return err
 	}
 	if err := t.beside(func(second *trial) error { return judgeStore(ctx, t, second, g) }); err != nil {
@@ -100,7 +100,7 @@ func (y years) commit(ctx context.Context, s *shop, g generator) (times []time.D
 }
 
 // judgeRestart goes by the slowest start, since only the first finds the store as busy work left it.
-func judgeRestart(ctx context.Context, t *trial) error {
+func judgeRestart(ctx context.Context, t *trial, table, column string) error {
 	var times []time.Duration
 	for range t.runs {
 		t.sluice.Kill()
@@ -108,13 +108,13 @@ func judgeRestart(ctx context.Context, t *trial) error {
 		if err := t.sluice.Restart(); err != nil {
 			return err
 		}
-		page, err := t.sluice.Client.Rows(ctx, "orders", client.RowOptions{Limit: 1})
+		page, err := t.sluice.Client.Rows(ctx, table, client.RowOptions{Limit: 1})
 		if err != nil {
 			return err
 		}
 		times = append(times, time.Since(start))
-		if len(page.Rows) != 1 || string(page.Rows[0]["id"]) != "1" {
-			return fmt.Errorf("wrong result: after a restart, orders begins with %s", page.Rows)
+		if len(page.Rows) != 1 || string(page.Rows[0][column]) != "1" {
+			return fmt.Errorf("wrong result: after a restart, %s begins with %s", table, page.Rows)
 		}
 	}
 	slowest := slices.Max(times)

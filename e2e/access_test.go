@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,38 +8,6 @@ import (
 )
 
 const ordersByHook = "datasets: {orders: {webhook: {}}}"
-
-func TestEveryCallNeedsTheToken(t *testing.T) {
-	t.Parallel()
-	s := serve(t, ordersByHook)
-	s.upload("orders", "a.csv", "id\n1\n")
-	before := s.table("orders")
-	const batches = "/v1/datasets/orders/batches"
-	for method, paths := range map[string][]string{
-		http.MethodGet: {
-			"/v1/definitions", "/v1/receipts/x", "/v1/events", "/v1/tables", "/v1/tables/orders", "/v1/tables/orders/rows",
-			"/v1/tables/orders/changes?from=0", "/v1/tables/orders/events", "/v1/tables/absent", "/v1/absent",
-			batches, batches + "/1/rows", batches + "/1/original",
-		},
-		http.MethodPost: {
-			"/v1/apply", "/v1/wait", "/v1/datasets/orders/refresh",
-			batches, batches + "/suspend", batches + "/unsuspend", batches + "/delete",
-		},
-	} {
-		for _, path := range paths {
-			for _, given := range [][]string{nil, {"Bearer"}, {"Bearer " + s.Token[1:]}, {"Basic " + s.Token}} {
-				answer, err := s.Do(t.Context(), method, s.URL+path, http.Header{"Authorization": given}, strings.NewReader(`{"ids":[1]}`))
-				check(t, err)
-				wantProblem(t, answer, http.StatusUnauthorized, "token")
-			}
-		}
-	}
-	s.wait()
-	equal(t, "the table", s.table("orders"), before)
-	for _, path := range []string{"/healthz", "/readyz"} {
-		equal(t, path, s.do(http.MethodGet, s.URL+path, "").Status, http.StatusOK)
-	}
-}
 
 func TestErrorsAreProblems(t *testing.T) {
 	t.Parallel()

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"testing"
+	"time"
 )
 
 const loopback = "127.0.0.1"
@@ -45,6 +46,23 @@ func start(t testing.TB, cmd *exec.Cmd) *process {
 func (p *process) logTail() string {
 	log, _ := os.ReadFile(p.logPath)
 	return string(log[max(0, len(log)-4096):])
+}
+
+func (p *process) awaitPort(t testing.TB, port string) {
+	t.Helper()
+	for deadline := time.After(time.Minute); ; {
+		if conn, err := net.Dial("tcp", net.JoinHostPort(loopback, port)); err == nil {
+			_ = conn.Close()
+			return
+		}
+		select {
+		case <-time.After(25 * time.Millisecond):
+		case <-p.exited:
+			t.Fatalf("the server exited:\n%s", p.logTail())
+		case <-deadline:
+			t.Fatalf("the server does not listen:\n%s", p.logTail())
+		}
+	}
 }
 
 // freePorts picks below the range that the kernel gives to outgoing

@@ -80,9 +80,9 @@ func (s *Server) Get(ctx context.Context, path string, value any) error {
 	return nil
 }
 
-// Metric reads one value of /metrics. The name includes its labels, if it has any.
+// Metric reads one of the totals of /metrics. The name includes its labels, if it has any.
 func (s *Server) Metric(ctx context.Context, name string) (float64, error) {
-	body, err := s.get(ctx, "/metrics")
+	body, err := s.get(ctx, s.URL+"/metrics")
 	if err != nil {
 		return 0, err
 	}

@@ -2,6 +2,7 @@
 package testserver
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -24,9 +25,10 @@ const patience = time.Minute
 
 // Options say how to run a server.
 type Options struct {
-	Dir  string   // its --data folder
-	Args []string // further flags of serve
-	Env  []string // further variables, as NAME=value
+	Dir   string   // its --data folder
+	Args  []string // further flags of serve
+	Env   []string // further variables, as NAME=value
+	Token string   // by default a random one
 }
 
 // Server is a sluice serve process and a client of it. An error that the server answered wraps a
@@ -60,7 +62,7 @@ func Start(binary string, options Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{
-		URL: "http://" + address, Token: rand.Text(), binary: binary, options: options,
+		URL: "http://" + address, Token: cmp.Or(options.Token, rand.Text()), binary: binary, options: options,
 		http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}},
 	}
 	if s.Client, err = client.New(s.URL, s.Token); err != nil {
@@ -141,6 +143,9 @@ func (s *Server) Kill() {
 	_ = s.process.Kill()
 	<-s.process.exited
 }
+
+// Signal sends the running process a signal.
+func (s *Server) Signal(signal os.Signal) error { return s.process.Signal(signal) }
 
 // Restart starts the server again on the same port and folder. One that still runs is stopped first.
 func (s *Server) Restart() error {

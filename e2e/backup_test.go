@@ -1,0 +1,63 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"sluice/internal/testserver"
+)
+
+const summed = "datasets: {d: {webhook: {}}}\nviews: {total: {from: d, steps: [{aggregate: {columns: {sum: sum(n)}}}]}}"
+
+func TestACopyOfTheStoreIsABackup(t *testing.T) {
+	t.Parallel()
+	s, restored := serve(t, summed), t.TempDir()
+	s.post("d", `{"n":1}`)
+	s.upload("d", "a.csv", "n\n10\n")
+	s.wait()
+	check(t, s.Stop())
+	check(t, os.CopyFS(filepath.Join(restored, "store"), os.DirFS(filepath.Join(s.data, "store"))))
+
+	s = start(t, testserver.Options{Dir: restored})
+	s.wantSound()
+	s.post("d", `{"n":100}`)
+	s.change("d", "suspend", 2)
+	s.wantCSV("total", "sum", "101")
+}
+
+// A copy of --data has this when its JetStream folder was read before its store.
+func TestJetStreamThatHasGoneBackLosesNoNewRequest(t *testing.T) {
+	t.Parallel()
+	s, older := serve(t, summed), t.TempDir()
+	s.post("d", `{"n":1}`)
+	check(t, s.Stop())
+	folder := filepath.Join(s.data, "nats")
+	check(t, os.CopyFS(older, os.DirFS(folder)))
+	check(t, s.Restart())
+	for range 9 {
+		s.post("d", `{"n":1}`)
+	}
+	check(t, s.Stop())
+	check(t, os.RemoveAll(folder))
+	check(t, os.CopyFS(folder, os.DirFS(older)))
+
+	check(t, s.Restart())
+	s.post("d", `{"n":100}`)
+	s.wantCSV("total", "sum", "110")
+}
+
+func TestDamagedDefinitionsAreNamed(t *testing.T) {
+	t.Parallel()
+	s := serve(t, summed)
+	s.apply("datasets: {other: {retention: {max_age: 90d}}}")
+	check(t, s.Stop())
+	newest := filepath.Join(s.data, "store", "catalog", "00000000000000000002.json")
+	writeFile(t, newest, strings.Replace(readFile(t, newest), "90d", "10d", 1))
+	_, stderr := finish(t, command(t, "serve", "--data", s.data), 1)
+	contains(t, stderr, newest, "damaged")
+	check(t, os.Remove(newest))
+	check(t, s.Restart())
+	equal(t, "a table of the version before", s.table("total").Kind, "view")
+}
