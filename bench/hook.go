@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"sluice/internal/wire"
 )
 
 const (
@@ -116,12 +118,34 @@ func reportHook(ctx context.Context, t *trial, ours, bare []burst, landing time.
 		t.report.add("refused", fmt.Sprintf("%d requests, with 503", refused))
 	}
 	t.report.add("stored", fmt.Sprintf("%s for %d rows", showBytes(stored), table.Rows))
+	if err := reportCosts(ctx, t, table); err != nil {
+		return err
+	}
 	if err := t.judgeMemory(1000 * megabyte); err != nil {
 		return err
 	}
 	if landing > landingLimit {
 		return fmt.Errorf("the rate does not count: rows were still landing %s after the last answer", showTime(landing))
 	}
+	return nil
+}
+
+// reportCosts gives what a larger installation is planned by.
+func reportCosts(ctx context.Context, t *trial, table wire.Table) error {
+	seconds, err := t.sluice.Metric(ctx, "process_cpu_seconds_total")
+	if err != nil {
+		return err
+	}
+	t.report.add("CPU an event", fmt.Sprintf("%.1f µs", seconds*1e6/float64(table.Rows)))
+	var calls []string
+	for _, op := range []string{"put", "create", "list", "get"} {
+		count, err := t.sluice.Metric(ctx, fmt.Sprintf(`sluice_call_seconds_count{op=%q,part="store"}`, op))
+		if err != nil {
+			return err
+		}
+		calls = append(calls, fmt.Sprintf("%.1f %s", count/float64(table.Version), op))
+	}
+	t.report.add("calls a commit", strings.Join(calls, ", "))
 	return nil
 }
 

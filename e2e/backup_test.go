@@ -61,3 +61,24 @@ func TestDamagedDefinitionsAreNamed(t *testing.T) {
 	check(t, s.Restart())
 	equal(t, "a table of the version before", s.table("total").Kind, "view")
 }
+
+// A copy that was made while the server ran may have read a dataset before its view.
+func TestViewThatIsAheadOfItsDatasetIsRebuilt(t *testing.T) {
+	t.Parallel()
+	s, older := serve(t, summed), t.TempDir()
+	s.upload("d", "a.csv", "n\n1\n")
+	folder := s.table("d").Location
+	check(t, s.Stop())
+	check(t, os.CopyFS(older, os.DirFS(folder)))
+	check(t, s.Restart())
+	s.upload("d", "b.csv", "n\n10\n")
+	s.wantCSV("total", "sum", "11")
+	check(t, s.Stop())
+	check(t, os.RemoveAll(folder))
+	check(t, os.CopyFS(folder, os.DirFS(older)))
+
+	check(t, s.Restart())
+	s.wantCSV("total", "sum", "1")
+	s.upload("d", "c.csv", "n\n100\n")
+	s.wantCSV("total", "sum", "101")
+}

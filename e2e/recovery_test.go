@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"sluice/internal/testserver"
 )
 
 func TestSourceCanReturnToAFileThatItNamedBefore(t *testing.T) {
@@ -56,7 +58,7 @@ func TestSparseRowsTakeLittleMemory(t *testing.T) {
 	s.post("d", "{"+strings.Join(keys, ",")+"}"+strings.Repeat("\n{}", 300_000))
 	s.wait()
 	equal(t, "rows", s.table("d").Rows, 300_001)
-	if peak, err := s.PeakMemory(); err == nil && peak > 300<<20 {
+	if peak, err := s.PeakMemory(); err == nil && !testserver.Race && peak > 300<<20 {
 		t.Errorf("the server took %d MiB", peak>>20)
 	}
 }

@@ -35,6 +35,9 @@ func start(t *testing.T, options testserver.Options) server {
 	check(t, err)
 	t.Cleanup(func() {
 		s.Kill()
+		if strings.Contains(s.Output(), "DATA RACE") {
+			t.Error("the server has a data race")
+		}
 		if t.Failed() {
 			t.Logf("the server printed:\n%s", s.Output())
 		}

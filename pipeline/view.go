@@ -145,8 +145,10 @@ func (v *view) advance(ctx context.Context, t *table.Table, inputs versions, cau
 	}
 	for _, in := range inputs {
 		if base.View != nil && base.View.Inputs[in.ID] > in.Version {
-			_, err := in.Refresh(ctx)
-			return cmp.Or(err, table.ErrConflict)
+			if head, err := in.Refresh(ctx); err != nil || head.Version > in.Version || in.Damage() != nil {
+				return cmp.Or(err, table.ErrConflict)
+			}
+			v.full.Store(true) // the input has been restored from an older copy
 		}
 	}
 	halt := func(status, reason string) error {

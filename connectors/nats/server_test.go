@@ -6,12 +6,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/jwt/v2"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nkeys"
 
 	"sluice/connectors/connectortest"
+	"sluice/internal/testenv"
 )
 
 func run(t *testing.T, options server.Options) *server.Server {
@@ -51,31 +50,8 @@ func TestFollowingOutlastsARestartOfNATS(t *testing.T) {
 	r.eventually("1 2")
 }
 
-// operator returns a server's options, and the .creds file of a user whom it trusts.
-func operator(t *testing.T) (server.Options, []byte) {
-	must := func(text string, err error) string {
-		if err != nil {
-			t.Fatal(err)
-		}
-		return text
-	}
-	top, _ := nkeys.CreateOperator()
-	account, _ := nkeys.CreateAccount()
-	system, _ := nkeys.CreateAccount()
-	user, _ := nkeys.CreateUser()
-	claims, resolver := jwt.NewAccountClaims(must(account.PublicKey())), &server.MemAccResolver{}
-	claims.Limits.DiskStorage, claims.Limits.MemoryStorage = -1, -1
-	for _, c := range []*jwt.AccountClaims{claims, jwt.NewAccountClaims(must(system.PublicKey()))} {
-		must("", resolver.Store(c.Subject, must(c.Encode(top))))
-	}
-	seed, _ := user.Seed()
-	file, err := jwt.FormatUserConfig(must(jwt.NewUserClaims(must(user.PublicKey())).Encode(account)), seed)
-	must("", err)
-	return server.Options{TrustedKeys: []string{must(top.PublicKey())}, AccountResolver: resolver, SystemAccount: must(system.PublicKey())}, file
-}
-
 func TestCredentials(t *testing.T) {
-	trusting, file := operator(t)
+	trusting, file := testenv.NATSOperator(t)
 	for name, c := range map[string]struct {
 		options  server.Options
 		option   nats.Option

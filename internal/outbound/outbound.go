@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"slices"
 	"syscall"
 	"time"
@@ -35,8 +36,24 @@ var Dialer = &net.Dialer{
 	},
 }
 
+type proxyFunc = func(*http.Request) (*url.URL, error)
+
+// checked judges the target of a call through a proxy, where Dialer sees only the proxy's address.
+func checked(proxy proxyFunc) proxyFunc {
+	return func(r *http.Request) (*url.URL, error) {
+		through, err := proxy(r)
+		if through != nil {
+			addresses, _ := net.DefaultResolver.LookupNetIP(r.Context(), "ip", r.URL.Hostname()) // it may be a name that only the proxy knows
+			if slices.ContainsFunc(addresses, func(address netip.Addr) bool { return !Allowed(address) }) {
+				return nil, ErrLinkLocal
+			}
+		}
+		return through, err
+	}
+}
+
 // Transport is for all HTTP calls. It limits no wait for a body: callers do.
 var Transport = &http.Transport{
-	Proxy: http.ProxyFromEnvironment, DialContext: Dialer.DialContext, ForceAttemptHTTP2: true,
+	Proxy: checked(http.ProxyFromEnvironment), DialContext: Dialer.DialContext, ForceAttemptHTTP2: true,
 	MaxIdleConnsPerHost: 16, IdleConnTimeout: 90 * time.Second, TLSHandshakeTimeout: 15 * time.Second, ResponseHeaderTimeout: 5 * time.Minute,
 }

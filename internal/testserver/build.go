@@ -16,6 +16,9 @@ func Build(dir string) (string, error) {
 	}
 	cmd := exec.Command("go", "build", "-o", binary, "sluice/cmd/sluice")
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if Race {
+		cmd = exec.Command("go", "build", "-race", "-o", binary, "sluice/cmd/sluice")
+	}
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build sluice: %w\n%s", err, output)
 	}
