@@ -87,7 +87,7 @@ func TestFilesThatCannotBeRead(t *testing.T) {
 		wantProblem(t, s.send("d", "name=f", body), http.StatusUnprocessableEntity, want)
 	}
 	equal(t, "version", s.table("d").Version, 0)
-	if peak, err := s.PeakMemory(); err == nil && peak > 400<<20 {
+	if peak, err := s.PeakMemory(); err == nil && !testserver.Race && peak > 400<<20 {
 		t.Errorf("the server took %d MiB", peak>>20)
 	}
 	s.upload("western", "f.csv", "name\nM\xfcller \x80\n")
