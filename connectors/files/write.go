@@ -11,6 +11,7 @@ import (
 
 	"sluice/config"
 	"sluice/connectors/files/tree"
+	"sluice/internal/disk"
 )
 
 func (c *client) CheckExport(export config.Export) error {
@@ -89,5 +90,5 @@ func replace(root *os.Root, name string, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(listing.Sync(), listing.Close())
+	return cmp.Or(disk.SyncFolder(listing), listing.Close())
 }

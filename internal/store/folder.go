@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 	"syscall"
+
+	"sluice/internal/disk"
 )
 
 // tempFolder holds files that are still being written. With all of them in one
@@ -51,7 +54,9 @@ func (f *folder) Location(key string) string {
 }
 
 func (f *folder) Put(ctx context.Context, key string, data []byte) error {
-	return describe("put", key, f.write(ctx, key, data, os.Rename))
+	return describe("put", key, f.write(ctx, key, data, func(temp, _ string) error {
+		return disk.Replace(f.root, filepath.Join(tempFolder, filepath.Base(temp)), filepath.FromSlash(key))
+	}))
 }
 
 func (f *folder) Create(ctx context.Context, key string, data []byte) error {
@@ -62,9 +67,14 @@ func (f *folder) Get(ctx context.Context, key string) ([]byte, error) {
 	if err := checkKey(ctx, key); err != nil {
 		return nil, describe("get", key, err)
 	}
-	data, err := os.ReadFile(f.Location(key))
+	file, err := f.open(key)
 	if err != nil {
-		return nil, describe("get", key, f.classify(err))
+		return nil, describe("get", key, err)
+	}
+	defer file.Close()
+	data := make([]byte, file.Size())
+	if _, err := io.ReadFull(io.NewSectionReader(file, 0, file.Size()), data); err != nil {
+		return nil, describe("get", key, unavailable(err))
 	}
 	return data, nil
 }
@@ -73,9 +83,14 @@ func (f *folder) Open(ctx context.Context, key string) (Object, error) {
 	if err := checkKey(ctx, key); err != nil {
 		return nil, describe("open", key, err)
 	}
-	file, err := os.Open(f.Location(key))
+	file, err := f.open(key)
+	return file, describe("open", key, err)
+}
+
+func (f *folder) open(key string) (Object, error) {
+	file, err := disk.Open(f.Location(key))
 	if err != nil {
-		return nil, describe("open", key, f.classify(err))
+		return nil, f.classify(err)
 	}
 	info, err := file.Stat()
 	if err == nil && info.IsDir() {
@@ -83,7 +98,7 @@ func (f *folder) Open(ctx context.Context, key string) (Object, error) {
 	}
 	if err != nil {
 		_ = file.Close()
-		return nil, describe("open", key, f.classify(err))
+		return nil, f.classify(err)
 	}
 	return fileObject{file, info.Size()}, nil
 }

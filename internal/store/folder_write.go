@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"sluice/internal/disk"
 )
 
 // write stages data, syncs it, moves it to its name and syncs that name's
@@ -90,7 +92,7 @@ func syncFolder(dir string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(file.Sync(), file.Close())
+	return errors.Join(disk.SyncFolder(file), file.Close())
 }
 
 func makeDurably(dir string) error {

@@ -1,0 +1,2 @@
+// Package disk has the file operations that Windows does differently.
+package disk
