@@ -148,7 +148,7 @@ func TestEveryRouteRefusesNoTokenAndAWeakOne(t *testing.T) {
 			wantProblem(t, s.as(limited, c.method, c.path, body), http.StatusForbidden)
 		}
 	}
-	equal(t, "calls that take no token", slices.Compact(open), []string{"/healthz", "/hooks/{key}", "/metrics", "/openapi.json", "/readyz"})
+	equal(t, "calls that take no token", slices.Compact(open), []string{"/definitions.schema.json", "/healthz", "/hooks/{key}", "/metrics", "/openapi.json", "/readyz"})
 	equal(t, "after all refusals", s.state(), before)
 
 	described := 0

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"sluice/internal/client"
 	"sluice/internal/wire"
@@ -29,23 +30,16 @@ type remote struct {
 // clientCommand gives cmd the flags that all clients share, and makes it call run.
 func clientCommand(cmd *cobra.Command, run func(ctx context.Context, r remote, args []string) error) *cobra.Command {
 	flags := cmd.Flags()
-	address := flags.String("url", "http://127.0.0.1:8470", "the server's address")
-	given := flags.String("token", "", "a token; if not given, the server's own is read from --data")
-	data := flags.String("data", "./sluice-data", "the server's data folder, which holds its token")
-	authorities := flags.String("ca", "", "a PEM file of the authorities that vouch for an https server, if the system's do not")
+	flags.String("url", "http://127.0.0.1:8470", "the server's address")
+	flags.String("token", "", "a token; if not given, the server's own is read from --data")
+	flags.String("data", "./sluice-data", "the server's data folder, which holds its token")
+	flags.String("ca", "", "a PEM file of the authorities that vouch for an https server, if the system's do not")
 	for _, name := range []string{"url", "token", "data", "ca"} {
 		allowVariable(flags.Lookup(name))
 	}
 	asJSON := flags.Bool("json", false, "print JSON, for programs")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		token, err := findToken(*given, *data)
-		if err != nil {
-			return err
-		}
-		api, err := client.New(*address, token)
-		if err == nil && *authorities != "" {
-			err = api.Trust(*authorities)
-		}
+		api, err := connect(flags)
 		if err != nil {
 			return err
 		}
@@ -53,6 +47,20 @@ func clientCommand(cmd *cobra.Command, run func(ctx context.Context, r remote, a
 		return run(cmd.Context(), r, args)
 	}
 	return cmd
+}
+
+// connect returns a client of the server that a clientCommand's flags name.
+func connect(flags *pflag.FlagSet) (*client.Client, error) {
+	value := func(name string) string { return flags.Lookup(name).Value.String() }
+	token, err := findToken(value("token"), value("data"))
+	if err != nil {
+		return nil, err
+	}
+	api, err := client.New(value("url"), token)
+	if err == nil && value("ca") != "" {
+		err = api.Trust(value("ca"))
+	}
+	return api, err
 }
 
 func findToken(given, dataFolder string) (string, error) {

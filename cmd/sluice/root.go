@@ -39,8 +39,9 @@ func newRootCommand() *cobra.Command {
 		newHeldCommand(), newWebhookCommand(), newColumnsCommand(), newCellCommand(),
 		newRetentionCommand(), newAutomationsCommand(), newHistoryCommand(), newDeleteCommand(), newCheckCommand(),
 		newConnectionsCommand(), newConnectorsCommand(), newDeliveriesCommand("subscription"), newDeliveriesCommand("export"), newNATSCommand(),
-		newTokenCommand(),
+		newTokenCommand(), newSchemaCommand(),
 	)
+	addCompletions(root)
 	return root
 }
 

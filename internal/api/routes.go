@@ -57,6 +57,7 @@ func (a *API) serverRoutes() []route {
 		},
 		{pattern: "GET /metrics", summary: "Figures for Prometheus: totals, or with a token those of each table", handle: a.metrics, gives: content{"text/plain": nil}},
 		{pattern: "GET /openapi.json", summary: "This document", handle: a.openAPI, gives: content{"application/json": nil}},
+		{pattern: "GET /definitions.schema.json", summary: "The JSON Schema of definitions, for editors", handle: a.definitionsSchema, gives: content{"application/json": nil}},
 		{pattern: "POST /v1/apply", summary: "Applies definitions", role: editor, handle: a.apply, query: []parameter{dryRun}, takes: definitions, gives: jsonOf[wire.Applied]()},
 		{pattern: "GET /v1/definitions", summary: "Gives the definitions, less any secret", role: viewer, handle: a.definitions, gives: content{"application/json": nil}},
 		{pattern: "POST /v1/wait", summary: "Waits until all that was accepted has reached every view", role: viewer, handle: a.wait, gives: jsonOf[wire.Status]()},
