@@ -20,8 +20,14 @@ func newVersionCommand() *cobra.Command {
 	return cmd
 }
 
-// buildVersion is the tag or commit that `go build` recorded.
+// version is set by the linker in a release.
+var version string
+
+// buildVersion is the release, or else the tag or commit that `go build` recorded.
 func buildVersion() string {
+	if version != "" {
+		return version
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
