@@ -15,7 +15,7 @@ import (
 func completions(t *testing.T, prepare func(...string) *exec.Cmd, line string) string {
 	t.Helper()
 	stdout, stderr := finish(t, prepare(strings.Split("__complete "+line, " ")...), 0)
-	equal(t, "lines on standard error, where cobra notes the directive", strings.Count(stderr, "\n"), 1)
+	equal(t, "standard error", stderr, "")
 	return words(stdout)
 }
 
