@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -11,6 +12,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/gofrs/flock"
 
 	"sluice/internal/testenv"
 	"sluice/internal/testserver"
@@ -52,10 +55,23 @@ func TestInstallFromAClone(t *testing.T) {
 	if !exists(filepath.Join(repository, ".git")) {
 		t.Skip("this is not a git checkout")
 	}
-	folder, bin := t.TempDir(), t.TempDir()
+	folder, bin := cloneFolder(t), t.TempDir()
 	runTool(t, folder, nil, "git", "clone", "--quiet", "--depth=1", "file://"+repository, ".")
 	runTool(t, folder, []string{"GOBIN=" + bin, "CGO_ENABLED=0"}, "go", "install", "./cmd/sluice")
 	newTerminal(t, folder, bin).followReadme()
+}
+
+// cloneFolder is empty and has the same path in every run, because Go's build cache goes by a package's path.
+func cloneFolder(t *testing.T) string {
+	cache, err := os.UserCacheDir()
+	check(t, err)
+	folder := filepath.Join(cache, "sluice-e2e", "clone")
+	check(t, os.MkdirAll(filepath.Dir(folder), 0o700))
+	lock := flock.New(folder + ".lock")
+	check(t, lock.Lock())
+	t.Cleanup(func() { check(t, errors.Join(os.RemoveAll(folder), lock.Unlock())) })
+	check(t, errors.Join(os.RemoveAll(folder), os.Mkdir(folder, 0o700)))
+	return folder
 }
 
 // terminal runs shell commands in a folder, with an installed binary on PATH and a free port.
