@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -54,6 +55,11 @@ func (s Settings) Has(role string) bool { return len(s.Roles) == 0 || slices.Con
 
 // Check refuses settings that contradict each other.
 func (s Settings) Check() error {
+	for flag, file := range map[string]string{"--nats-creds": s.NATSCreds, "--nats-ca": s.NATSCA, "--nats-cert": s.NATSCert, "--nats-key": s.NATSKey} {
+		if _, err := os.Stat(file); file != "" && err != nil {
+			return fmt.Errorf("%s must name a file: %w", flag, errors.Unwrap(err)) // without the name, which may be the file's text
+		}
+	}
 	for _, role := range s.Roles {
 		if !slices.Contains(Roles, role) {
 			return fmt.Errorf("--roles: unknown role %q%s", clip(role), Hint(role, Roles))
@@ -99,6 +105,11 @@ func (s *Settings) SetMemory(size string) (err error) {
 		return fmt.Errorf("--memory must be a size of at least 16MB, such as 512MB or 4GB, not %q", size)
 	}
 	return nil
+}
+
+// Private returns the server's own folder and files, which no source may read.
+func (s Settings) Private() []string {
+	return slices.DeleteFunc([]string{s.Data, s.Apply, s.TLSCert, s.TLSKey, s.NATSCreds, s.NATSCert, s.NATSKey}, func(name string) bool { return name == "" })
 }
 
 // FilesFolder returns the only folder that local file sources may read, or "" for none.

@@ -2,6 +2,7 @@ package config
 
 import (
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -27,6 +28,13 @@ func (r reader) senderSecrets(n *yaml.Node) (secrets SenderSecrets) {
 		secrets = append(secrets, secret.Value)
 	}
 	return secrets
+}
+
+// AddsSecret reports whether the webhook refers to a secret that an old one did not. Either may be nil.
+func (w *Webhook) AddsSecret(old *Webhook) bool {
+	return w != nil && slices.ContainsFunc(w.Secrets, func(secret string) bool {
+		return strings.Contains(secret, secretMark) && (old == nil || !slices.Contains(old.Secrets, secret))
+	})
 }
 
 // Masked returns the webhook, which may be nil, with Kept in place of each secret that is written out.

@@ -31,8 +31,9 @@ type Env struct {
 	Folder string
 	// Secrets takes secrets out of every error. Note those that are learnt on the way.
 	Secrets *config.Secrets
-	// Files is the only local folder that may be read, and Private one within it that may not.
-	Files, Private string
+	// Files is the only local folder that may be read, and Private has the files and folders within it that may not.
+	Files   string
+	Private []string
 }
 
 // Client is one use of a connection, by one goroutine. It connects when it first has to, through

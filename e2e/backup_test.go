@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"sluice/internal/testenv"
 	"sluice/internal/testserver"
 )
 
@@ -81,4 +82,17 @@ func TestViewThatIsAheadOfItsDatasetIsRebuilt(t *testing.T) {
 	s.wantCSV("total", "sum", "1")
 	s.upload("d", "c.csv", "n\n100\n")
 	s.wantCSV("total", "sum", "101")
+}
+
+func TestACopyOfTheStoreIsRefusedOnTheOriginalsNATS(t *testing.T) {
+	t.Parallel()
+	nats, copied := testenv.NATS(t), t.TempDir()
+	s := serve(t, summed, "--nats", nats)
+	check(t, s.Stop())
+	check(t, os.CopyFS(filepath.Join(copied, "store"), os.DirFS(filepath.Join(s.data, "store"))))
+	check(t, s.Restart())
+	_, stderr := finish(t, command(t, "serve", "--data", copied, "--nats", nats, "--listen", "127.0.0.1:0"), 1)
+	contains(t, stderr, "a copy of this store")
+	s.post("d", `{"n":1}`)
+	s.wantCSV("total", "sum", "1")
 }

@@ -37,14 +37,15 @@ type member struct {
 
 // gate is a path to S3 that can be slow or down.
 type gate struct {
-	down  atomic.Bool
-	delay atomic.Int64
-	next  http.Handler
+	down    atomic.Bool
+	delay   atomic.Int64
+	refuses atomic.Pointer[func(*http.Request) bool]
+	next    http.Handler
 }
 
 func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	time.Sleep(time.Duration(g.delay.Load()))
-	if g.down.Load() {
+	if refuses := g.refuses.Load(); g.down.Load() || refuses != nil && (*refuses)(r) {
 		panic(http.ErrAbortHandler)
 	}
 	g.next.ServeHTTP(w, r)

@@ -69,6 +69,11 @@ func TestTLSServesTheAPIAndEventsAndTakesUpANewCertificate(t *testing.T) {
 	contains(t, call(1, "status"), "--ca")
 	contains(t, call(0, "webhook", "orders", "--ca", cert), fmt.Sprintf("https://%s/hooks/", strings.TrimPrefix(url, "https://")))
 
+	for _, path := range []string{"key.pem", "sluice.yaml"} {
+		call(0, "apply", writeFile(t, t.TempDir()+"/more.yaml", "datasets: {own: {source: {path: "+path+"}}}"), "--ca", cert)
+		contains(t, call(1, "refresh", "own", "--ca", cert), "keys or definitions")
+	}
+
 	old := writeFile(t, dir+"/old.pem", readFile(t, cert))
 	testenv.Certificate(t, dir)
 	call(1, "status", "--ca", old)

@@ -149,6 +149,9 @@ func TestRolesSplitReceiversFromWorkers(t *testing.T) {
 	contains(t, receiver.table("d").Warnings[0], "role worker")
 	equal(t, "the backlog", receiver.total("sluice_backlog_messages"), 1)
 
+	equal(t, "datasets that cannot land", receiver.total(`sluice_failing{work="landing"}`), 1)
+	wantProblem(t, receiver.send("d", "name=early.csv", "id\n8\n"), http.StatusServiceUnavailable, "role worker")
+
 	worker := f.add("--roles", "worker")
 	receiver.awaitRows("v", 1)
 	wantProblem(t, worker.do(http.MethodPost, worker.hook("d"), `{"id":9}`), http.StatusServiceUnavailable, "not a receiver")
@@ -216,4 +219,29 @@ func TestTheBucketAloneIsEnough(t *testing.T) {
 	s.wantCSV("total", "sum", "1111")
 	r.awaitCopy(s.server, "total", 1)
 	s.verifyViews()
+}
+
+func TestTheHomeSweepsWhatAReceiverLeaves(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t)
+	worker, receiver := f.add(hasty...), f.add(append([]string{"--roles", "receiver"}, hasty...)...)
+	f.awaitProcesses(worker, receiver)
+	worker.apply("datasets: {d: {}}")
+	worker.upload("d", "a.csv", "id\n1\n")
+	eventually(t, func() string { // so that the home's own writing gives it no more reason to sweep
+		changes := worker.do(http.MethodGet, "/v1/tables/d/changes?from=0", "")
+		return unless(changes.Status == http.StatusGone, "the first change is still kept")
+	})
+	// The receiver stores a file's rows, and then can neither keep its original nor take them back.
+	receiver.gate.refuses.Store(new(func(r *http.Request) bool {
+		return r.Method == http.MethodDelete || strings.Contains(r.URL.Path, "_originals")
+	}))
+	wantProblem(t, receiver.send("d", "name=b.csv", "id\n2\n"), http.StatusServiceUnavailable)
+	for _, want := range []int{1, 0} {
+		eventually(t, func() string {
+			found, err := worker.Check(t.Context(), "d")
+			check(t, err)
+			return unless(len(found.Tables[0].Orphans) == want, "the orphans are %v", found.Tables[0].Orphans)
+		})
+	}
 }

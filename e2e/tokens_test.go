@@ -216,6 +216,23 @@ func TestLimitedTokenSeesAndChangesOnlyItsTables(t *testing.T) {
 	}
 }
 
+func TestAViewsFailureShowsNoRowOfAHiddenInput(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "datasets: {people: {}}\nviews: {shared: {from: people, steps: [{set: {n: cast(code as number)}}, {select: [n]}]}}")
+	for tables, shown := range map[string]bool{"shared": false, "shared,people": true} {
+		token := strings.TrimSpace(s.run("token", "create", fmt.Sprint(shown), "--tables", tables))
+		events := s.listen("/v1/tables/shared/events", "Authorization", "Bearer "+token)
+		batch := s.upload("people", "a.csv", "code\n111-22-3333\n")
+		s.wait()
+		for _, text := range []string{string(receive(t, events)), string(s.as(token, http.MethodGet, "/v1/tables/shared", "").Body)} {
+			contains(t, text, `"failed"`)
+			equal(t, "the value is in "+text, strings.Contains(text, "111-22"), shown)
+		}
+		s.change("people", "delete", batch.ID)
+		s.wait()
+	}
+}
+
 func TestOnlyAdminsDefineConnectionsAndDestinations(t *testing.T) {
 	t.Parallel()
 	s := serveGuarded(t)
@@ -225,6 +242,7 @@ func TestOnlyAdminsDefineConnectionsAndDestinations(t *testing.T) {
 		`connections: {api: {type: rest, url: "http://127.0.0.1:1"}}`,
 		`subscriptions: {out: {table: v, url: "http://127.0.0.1:1", secret: ` + signingSecret + "}}",
 		"exports: {more: {table: v, connection: disk, path: more.csv}}",
+		`datasets: {mine: {webhook: {verify: header, header: X-Guess, secret: "${secret:db}"}}}`,
 		`datasets: {mine: {source: {connection: api, resource: all, params: {q: "\x24{secret:db}"}}}}`,
 	} {
 		wantProblem(t, s.as(editor, http.MethodPost, "/v1/apply?dry_run=true", document), http.StatusForbidden, "role admin")

@@ -107,10 +107,13 @@ func (c *client) Files(ctx context.Context, source config.Source) ([]connectors.
 
 // Open does not block, should a pipe have taken the file's place.
 func (c *client) Open(_ context.Context, f connectors.File) (io.ReadCloser, error) {
+	if c.private(f.Name) {
+		return nil, errPrivate
+	}
 	return c.root.OpenFile(f.Name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }
 
-var errPrivate = errors.New("it is in the server's own data folder")
+var errPrivate = errors.New("it is in the server's own data folder, or holds its keys or definitions")
 
 func (c *client) Stat(_ context.Context, name string) (fs.FileInfo, error) {
 	name = path.Join(".", c.connection.Path, name)
@@ -121,23 +124,33 @@ func (c *client) Stat(_ context.Context, name string) (fs.FileInfo, error) {
 	return info, err
 }
 
-// ReadDir leaves out the server's own folder.
+// ReadDir leaves out what is the server's own.
 func (c *client) ReadDir(ctx context.Context, name string) ([]fs.DirEntry, error) {
 	if _, err := c.Stat(ctx, name); err != nil {
 		return nil, err
 	}
 	name = path.Join(".", c.connection.Path, name)
 	entries, err := fs.ReadDir(c.root.FS(), name)
-	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return e.IsDir() && c.private(path.Join(name, e.Name())) }), cmp.Or(err, ctx.Err())
+	var suspects []string // following each file's path would be slow in a large folder
+	for _, own := range c.env.Private {
+		suspects = append(suspects, filepath.Base(resolve(own)))
+	}
+	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
+		return (!e.Type().IsRegular() || slices.Contains(suspects, e.Name())) && c.private(path.Join(name, e.Name()))
+	}), cmp.Or(err, ctx.Err())
 }
 
-// private reports whether a name lies in the server's own folder, once links are followed.
+// private reports whether a name is the server's own, once links are followed.
 func (c *client) private(name string) bool {
-	resolve := func(name string) string {
-		name, _ = filepath.Abs(name)
-		name, _ = filepath.EvalSymlinks(name)
-		return name
-	}
-	relative, err := filepath.Rel(resolve(c.env.Private), resolve(filepath.Join(c.env.Files, name)))
-	return err == nil && filepath.IsLocal(relative)
+	name = resolve(filepath.Join(c.env.Files, name))
+	return name != "" && slices.ContainsFunc(c.env.Private, func(own string) bool {
+		relative, err := filepath.Rel(resolve(own), name)
+		return err == nil && filepath.IsLocal(relative)
+	})
+}
+
+func resolve(name string) string {
+	name, _ = filepath.Abs(name)
+	name, _ = filepath.EvalSymlinks(name)
+	return name
 }

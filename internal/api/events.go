@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -20,16 +21,17 @@ const keepAlive = 15 * time.Second
 
 // eventStream is one client's place in the logs.
 type eventStream struct {
-	out   io.Writer
-	only  *service.Table // nil for all tables
-	grant access.Grant
-	sent  map[string]int64
+	out     io.Writer
+	only    *service.Table // nil for all tables
+	grant   access.Grant
+	service *service.Service
+	sent    map[string]int64
 }
 
 // events streams one table's events, or every table's, from the logs.
 func (a *API) events(w http.ResponseWriter, r *http.Request) (err error) {
 	activity := a.service.Activity()
-	s := &eventStream{grant: access.Of(r.Context()), sent: map[string]int64{activity.ID: activity.Head().Version}}
+	s := &eventStream{service: a.service, grant: access.Of(r.Context()), sent: map[string]int64{activity.ID: activity.Head().Version}}
 	if s.only, err = a.optionalTable(r, r.PathValue("table")); err != nil {
 		return err
 	}
@@ -129,7 +131,7 @@ func (s *eventStream) catchUp(ctx context.Context, name string, t *table.Table) 
 	}
 	for e, err := range t.Walk(ctx, after, head) {
 		if err == nil {
-			err = s.write(deliver.Events(name, e))
+			err = s.write(deliver.Events(name, s.permitted(e)))
 		}
 		if err != nil {
 			return err
@@ -137,6 +139,21 @@ func (s *eventStream) catchUp(ctx context.Context, name string, t *table.Table) 
 	}
 	s.sent[t.ID] = max(after, head)
 	return nil
+}
+
+// permitted returns an entry without the causes that the client may not read.
+func (s *eventStream) permitted(e *table.Entry) *table.Entry {
+	if len(e.Events) == 0 {
+		return e
+	}
+	e = new(*e)
+	e.Events = slices.Clone(e.Events)
+	for i, event := range e.Events {
+		if event.Failure != nil && !s.service.Explains(s.grant, event.Table) {
+			e.Events[i].Failure = &table.Failure{Work: event.Failure.Work, Cause: service.HiddenCause}
+		}
+	}
+	return e
 }
 
 // write gives a failed event no id, since it has no place in the table's log to resume from.

@@ -76,7 +76,10 @@ func (s *Snapshot) Kind(name string) string {
 func (s *Snapshot) Names() []string { return slices.Sorted(maps.Keys(s.Tables)) }
 
 // ComesFrom reports whether a view reads a table, directly or through other views.
-func (s *Snapshot) ComesFrom(view, name string) bool {
+func (s *Snapshot) ComesFrom(view, name string) bool { return s.Above(view)[name] }
+
+// Above returns the names of all that a view comes from.
+func (s *Snapshot) Above(view string) map[string]bool {
 	seen := map[string]bool{}
 	for open := []string{view}; len(open) > 0; open = open[1:] {
 		if v, ok := s.Definitions.Views[open[0]]; ok {
@@ -87,7 +90,7 @@ func (s *Snapshot) ComesFrom(view, name string) bool {
 			}
 		}
 	}
-	return seen[name]
+	return seen
 }
 
 // Catalog is the log of definitions.

@@ -158,7 +158,7 @@ func (c *Client) explain(ctx context.Context, err error) error {
 func (c *Client) problem(resp *http.Response) *wire.Problem {
 	var p wire.Problem
 	if err := json.NewDecoder(io.LimitReader(resp.Body, 1<<20)).Decode(&p); err != nil || p.Detail == "" {
-		p.Detail = fmt.Sprintf("%s answered %s; check that SLUICE_URL is a Sluice server's address",
+		p.Detail = fmt.Sprintf("%s answered %s; check that SLUICE_URL is a Sluice server's address, with https:// if it has TLS",
 			c.base.Redacted(), resp.Status)
 	}
 	p.Status = resp.StatusCode

@@ -43,6 +43,9 @@ const (
 
 type header struct {
 	From string `json:"from"`
+	// Place is where the sender's store is, and Since when it joined.
+	Place string    `json:"place"`
+	Since time.Time `json:"since"`
 	// Seq rises with each frame, counting those to everyone apart from the others.
 	Seq   uint64 `json:"seq"`
 	Kind  string `json:"kind"`
@@ -64,7 +67,10 @@ type link struct {
 	cipher  cipher.AEAD
 	prefix  string
 	outbox  chan frame
-	dropped atomic.Bool // a frame to everyone found the outbox full
+	dropped atomic.Bool // a frame to everyone was not sent
+	place   string
+	since   time.Time
+	copied  atomic.Bool // see ErrCopy
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -77,16 +83,19 @@ type link struct {
 
 type route struct{ from, subject string }
 
-// Join finds the other processes that have the same store. Leave must be called.
-func (g *Group) Join(ctx context.Context, conn *nats.Conn, objects store.Store) error {
+// ErrCopy stops the later of two processes whose stores are copies of each other. Their tables have the
+// same ids, so each would take requests out of the other's inbox.
+var ErrCopy = errors.New("a copy of this store, in another place, is already running on this NATS; give each its own NATS server or account")
+
+// Join finds the other processes that have the same store, which is at a place. Leave must be called.
+func (g *Group) Join(ctx context.Context, conn *nats.Conn, objects store.Store, place string) error {
 	key, err := sharedKey(ctx, objects)
 	if err != nil {
 		return fmt.Errorf("find the other processes: %w", err)
 	}
-	// A copy of the store has the same key, and is another store.
-	key = sha256.Sum256(append(key[:], objects.Location("")...))
 	scope := sha256.Sum256(key[:])
 	l := &link{conn: conn, prefix: fmt.Sprintf("sluice.peers.%x.", scope[:6]), outbox: make(chan frame, queued), latest: map[route]uint64{}}
+	l.place, l.since = store.Checksum([]byte(place)), time.Now().UTC()
 	l.cipher, _ = chacha20poly1305.NewX(key[:])
 	l.ctx, l.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	inbox := make(chan *nats.Msg, queued)
@@ -105,6 +114,9 @@ func (g *Group) Join(ctx context.Context, conn *nats.Conn, objects store.Store) 
 	select {
 	case <-time.After(greeting):
 	case <-ctx.Done():
+	}
+	if l.copied.Load() {
+		return ErrCopy
 	}
 	return ctx.Err()
 }
@@ -171,7 +183,7 @@ func (l *link) speak(self string) {
 			}
 		}
 		*count++
-		f.From, f.Seq = self, *count
+		f.From, f.Place, f.Since, f.Seq = self, l.place, l.since, *count
 		plain, _ := json.Marshal(f.header)
 		nonce, subject := make([]byte, l.cipher.NonceSize()), l.prefix+f.to
 		rand.Read(nonce)
@@ -209,10 +221,20 @@ func (g *Group) listen(l *link, inbox <-chan *nats.Msg) {
 				continue
 			}
 			l.latest[by] = f.Seq
-			if g.receive(l, f); msg.Subject == l.prefix+everyone && f.Seq != latest+1 && f.From != g.ID {
+			if f.Place != l.place {
+				g.hearCopy(l, f)
+			} else if g.receive(l, f); msg.Subject == l.prefix+everyone && f.Seq != latest+1 && f.From != g.ID {
 				g.handlers.Missed()
 			}
 		}
+	}
+}
+
+func (g *Group) hearCopy(l *link, f frame) {
+	if f.Kind == kindHello {
+		g.beat(kindBeat)
+	} else if f.Since.Before(l.since) && !l.copied.Swap(true) {
+		g.handlers.Usurping()
 	}
 }
 

@@ -37,8 +37,10 @@ type Offer struct {
 type Handlers struct {
 	// Moved says that homes have changed, and Missed that notices may have been lost.
 	Moved, Missed func()
-	Hear          func(notice []byte)
-	Answer        func(ctx context.Context, request []byte) []byte
+	// Usurping says that this process must do no more work: see ErrCopy.
+	Usurping func()
+	Hear     func(notice []byte)
+	Answer   func(ctx context.Context, request []byte) []byte
 }
 
 // Group is one process's view of all. Until Join it is alone.
@@ -138,10 +140,13 @@ func (g *Group) enrol() {
 	}
 }
 
-// Tell sends a notice to all others. It never waits, and they learn of it if one is lost.
-func (g *Group) Tell(notice []byte) {
-	if l := g.link.Load(); l != nil {
-		l.broadcast(frame{header: header{Kind: kindNotice}, body: notice})
+// Tell sends a notice to all others. It never waits, and they learn of it if one is lost. If there is
+// nobody to tell it makes none, and a process that was taken for dead learns of that too.
+func (g *Group) Tell(notice func() []byte) {
+	if l := g.link.Load(); l != nil && len(g.Roster().Others) == 0 {
+		l.dropped.Store(true)
+	} else if l != nil {
+		l.broadcast(frame{Kind: kindNotice, body: notice()})
 	}
 }
 

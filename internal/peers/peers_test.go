@@ -54,7 +54,7 @@ func join(t *testing.T, url string, objects store.Store) process {
 			return bytes.ToUpper(request)
 		},
 	})
-	if err := p.Join(t.Context(), conn, objects); err != nil {
+	if err := p.Join(t.Context(), conn, objects, "here"); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(p.Leave)
@@ -98,12 +98,12 @@ func TestACallToAProcessThatHasDiedFails(t *testing.T) {
 func TestALostNoticeIsNoticed(t *testing.T) {
 	t.Parallel()
 	a, b, _ := pair(t)
-	a.Tell([]byte("first"))
+	a.Tell(func() []byte { return []byte("first") })
 	for <-b.notices; len(b.missed) > 0; {
 		<-b.missed
 	}
 	a.link.Load().dropped.Store(true)
-	a.Tell([]byte("third"))
+	a.Tell(func() []byte { return []byte("third") })
 	<-b.missed
 }
 
@@ -116,7 +116,7 @@ func TestNATSAloneNeitherReadsNorSpeaks(t *testing.T) {
 		t.Fatal(err)
 	}
 	notice := bytes.Repeat([]byte("private "), 100)
-	a.Tell(notice)
+	a.Tell(func() []byte { return notice })
 	<-b.notices
 	recorded := &nats.Msg{}
 	for len(recorded.Data) < len(notice) {
@@ -127,7 +127,7 @@ func TestNATSAloneNeitherReadsNorSpeaks(t *testing.T) {
 	if err := errors.Join(stranger.conn.PublishMsg(recorded), stranger.conn.Publish(recorded.Subject, notice), stranger.conn.Flush()); err != nil {
 		t.Fatal(err)
 	}
-	a.Tell([]byte("next"))
+	a.Tell(func() []byte { return []byte("next") })
 	if got := <-b.notices; got != "next" || !b.Gone(stranger.ID) {
 		t.Errorf("it heard %.20q, and knows %v", got, b.Roster().Others)
 	}

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"io"
 
 	"go.uber.org/atomic"
 	"go.uber.org/zap"
@@ -48,6 +49,14 @@ func (d *Dataset) noteFailure(ctx context.Context, latest *atomic.String, work s
 	if d.service.outcome(ctx, d.name, work, err, news); news {
 		d.service.tell(notice{Standing: true})
 	}
+}
+
+// Upload refuses a file that no process could land, so that sending it again is safe.
+func (d *Dataset) Upload(ctx context.Context, name, sheet string, stream io.Reader) (*table.Batch, error) {
+	if d.service.home(d.ID) == "" {
+		return nil, ErrNoWorker
+	}
+	return d.Dataset.Upload(ctx, name, sheet, stream)
 }
 
 // definition returns the newest that this process knows.

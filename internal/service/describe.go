@@ -23,6 +23,14 @@ func (s *Service) Describe(ctx context.Context, origin string, tables ...*Table)
 		if all[i], err = s.describe(ctx, t, origin); err != nil {
 			return nil, err
 		}
+		if out := &all[i]; !s.Explains(access.Of(ctx), t.Name) {
+			if out.Error != "" {
+				out.Error = HiddenCause
+			}
+			if len(out.Warnings) > 0 {
+				out.Warnings = []string{"it has a warning; " + HiddenCause}
+			}
+		}
 		if !access.Of(ctx).Role.Includes(access.Editor) {
 			all[i].Webhook = nil // whoever has the URL can add rows
 		}
@@ -51,7 +59,7 @@ func (s *Service) describe(ctx context.Context, t *Table, origin string) (out wi
 		warnings = append(warnings, "its files cannot be compacted or erased: "+own.Upkeep)
 	}
 	if s.home(t.ID) == "" {
-		warnings = append(warnings, "nothing lands or runs, because no process with the role worker is running")
+		warnings = append(warnings, "nothing lands or runs, because "+ErrNoWorker.Error())
 	}
 	if out.Warnings = append(out.Warnings, warnings...); t.Dataset != nil {
 		describeDataset(t.Dataset, own, head, c, origin, &out)

@@ -27,7 +27,7 @@ const (
 )
 
 // ErrNoWorker says that only receivers are running.
-var ErrNoWorker = fmt.Errorf("%w: no process with the role worker is running", bus.ErrUnavailable)
+var ErrNoWorker error = &remoteError{Text: "no process with the role worker is running", Unavailable: true}
 
 // errand is something that one process asks of another.
 type errand struct {
@@ -137,7 +137,7 @@ func (s *Service) call(ctx context.Context, peer string, e errand) (out outcome,
 	}
 	reply, err := s.peers.Call(ctx, peer, request)
 	if errors.Is(err, peers.ErrSilent) {
-		return out, fmt.Errorf("%w: %w", bus.ErrUnavailable, err)
+		return out, &remoteError{Text: err.Error(), Unavailable: true, Stopped: true}
 	} else if err == nil {
 		err = json.Unmarshal(reply, &out)
 	}

@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -30,6 +31,7 @@ const (
 type health struct {
 	store, jetStream *worker.Loop
 	storeFailures    atomic.Int64
+	usurping         atomic.Bool // see peers.ErrCopy
 }
 
 // storeDown lets one failure pass, since it moves this process's work to the others.
@@ -80,10 +82,33 @@ func (s *Service) probeJetStream(ctx context.Context) error {
 	return err
 }
 
+func (s *Service) standDown() {
+	if s.health.usurping.Store(true); s.started.Load() {
+		s.log.Error("this process takes no more work", zap.Error(peers.ErrCopy))
+		s.peers.Change(func(o *peers.Offer) { o.Worker = false })
+	}
+}
+
+// refreshBriefly does not wait long for a store that is known to be failing.
+func (s *Service) refreshBriefly(ctx context.Context, t *Table) error {
+	limited, cancel := ctx, func() {}
+	if s.health.storeDown() {
+		limited, cancel = context.WithTimeout(ctx, reportTime)
+	}
+	defer cancel()
+	_, err := t.Refresh(limited)
+	if err != nil && limited.Err() != nil && ctx.Err() == nil {
+		return fmt.Errorf("%w: it does not answer", store.ErrUnavailable)
+	}
+	return err
+}
+
 // Ready returns why this process should get no requests, or nil. Receiving webhooks needs less
 // than all else does. The cause is fit for anyone to read.
 func (s *Service) Ready(onlyWebhooks bool) error {
 	switch {
+	case s.health.usurping.Load():
+		return peers.ErrCopy
 	case s.bus.Ready() != nil:
 		return errors.New("JetStream cannot be reached")
 	case s.health.jetStream.Err() != nil:
@@ -97,4 +122,6 @@ func (s *Service) Ready(onlyWebhooks bool) error {
 }
 
 // Receives reports whether this process takes webhooks.
-func (s *Service) Receives() bool { return s.settings.Has(config.RoleReceiver) }
+func (s *Service) Receives() bool {
+	return s.settings.Has(config.RoleReceiver) && !s.health.usurping.Load()
+}

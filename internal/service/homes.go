@@ -3,7 +3,6 @@ package service
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"sync"
 
@@ -53,7 +52,6 @@ func (s *Service) settleIn(ctx context.Context) error {
 	r := s.running.Load()
 	s.setJobs(r)
 	s.configuring.Unlock()
-	lost := h.roster != nil && slices.ContainsFunc(h.roster.Others, s.peers.Gone)
 	if h.roster != nil && len(h.roster.Others) != len(roster.Others) {
 		s.log.Info("the processes have changed", zap.Int("processes", len(roster.Others)+1))
 	}
@@ -69,9 +67,6 @@ func (s *Service) settleIn(ctx context.Context) error {
 		}
 	}
 	for id := range r.ids {
-		if lost {
-			s.tables.Lazy(id).ExpectOrphans()
-		}
 		if !h.taken[id] && s.here(id) {
 			coming = append(coming, id)
 		}
@@ -111,6 +106,7 @@ func (s *Service) takeUp(ctx context.Context, r *running, id string) (err error)
 	if errors.Is(err, store.ErrUnavailable) || ctx.Err() != nil {
 		return err // any other fault is the table's alone, and shows in its own work
 	}
+	s.tables.Lazy(id).ExpectOrphans()
 	s.wake(r, id)
 	if t := r.byID[id]; t != nil && t.Dataset != nil {
 		if heard := t.heard.Swap(nil); heard != nil {

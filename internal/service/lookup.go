@@ -45,8 +45,7 @@ func (s *Service) Table(ctx context.Context, name string) (*Table, error) {
 	if t == nil {
 		return nil, NotFound(fmt.Sprintf("there is no table %q%s", name, config.Hint(name, access.Of(ctx).Reached(r.catalog.Names()))))
 	}
-	_, err := t.Refresh(ctx)
-	return t, err
+	return t, s.refreshBriefly(ctx, t)
 }
 
 // Dataset is Table for a name that must be a dataset's.

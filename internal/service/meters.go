@@ -70,6 +70,8 @@ func (s *Service) Gauges(ctx context.Context, g *access.Grant) prometheus.Gather
 		if s.here(t.ID) {
 			homed++
 			f = s.figures(r, t)
+		} else if s.home(t.ID) == "" {
+			f.failing[0] = t.Dataset != nil
 		}
 		if f.backlog = backlog[t.ID]; g == nil || g.Reaches(t.Name) {
 			out.table(t.Name, f)

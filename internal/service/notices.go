@@ -25,6 +25,8 @@ type notice struct {
 	// Arrived says that the table's inbox has a new message, and Standing that the process has news to report.
 	Arrived  bool `json:"arrived,omitempty"`
 	Standing bool `json:"standing,omitempty"`
+	// Wrote says that the process has stored files for the table, which may never be committed.
+	Wrote bool `json:"wrote,omitempty"`
 }
 
 // notices keeps this process's heads up with those of the others. Its loop reads what notices left out.
@@ -37,15 +39,14 @@ type notices struct {
 }
 
 func (s *Service) tell(n notice) {
-	if len(s.peers.Roster().Others) == 0 {
-		return
-	}
-	data, _ := json.Marshal(n)
-	if len(data) > noticeBytes {
-		n.Entries = nil
-		data, _ = json.Marshal(n)
-	}
-	s.peers.Tell(data)
+	s.peers.Tell(func() []byte {
+		data, _ := json.Marshal(n)
+		if len(data) > noticeBytes {
+			n.Entries = nil
+			data, _ = json.Marshal(n)
+		}
+		return data
+	})
 }
 
 // tellCommit also passes on what this process found in the store: its writer may not have lived to tell.
@@ -65,6 +66,10 @@ func (s *Service) hear(data []byte) {
 	case json.Unmarshal(data, &n) != nil:
 	case n.Standing:
 		s.reports.Wake()
+	case n.Wrote:
+		if s.here(n.Table) {
+			s.tables.Lazy(n.Table).ExpectOrphans()
+		}
 	case n.Arrived:
 		if t := s.running.Load().byID[n.Table]; t != nil && t.Dataset != nil {
 			t.Dataset.Wake()

@@ -20,6 +20,9 @@ func permit(g access.Grant, document, old config.Definitions) error {
 		permitViews(g, document.Views),
 	)
 	for _, name := range slices.Sorted(maps.Keys(document.Datasets)) {
+		if document.Datasets[name].Webhook.AddsSecret(old.Datasets[name].Webhook) {
+			err = cmp.Or(err, g.NeedRole(access.Admin, "a webhook that uses a secret")) // its answers would confirm a guess
+		}
 		now, was := document.Datasets[name].Source, old.Datasets[name].Source
 		if err = cmp.Or(err, g.NeedTables(name)); now != nil && !catalog.Same(config.Dataset{Source: now}, config.Dataset{Source: was}) {
 			err = cmp.Or(err, permitSource(g, *now))
@@ -60,6 +63,17 @@ func permitSource(g access.Grant, source config.Source) error {
 		return g.NeedRole(access.Admin, "a source that uses a secret")
 	}
 	return g.NeedAll("defining a source")
+}
+
+// HiddenCause stands for one that may quote a row which the caller may not read.
+const HiddenCause = "the cause is shown only to a token for all the tables that the view comes from"
+
+// Explains reports whether a grant may read a table's errors and warnings, which can quote the rows that it comes from.
+func (s *Service) Explains(g access.Grant, name string) bool {
+	if !g.Limited() {
+		return true
+	}
+	return g.NeedTables(slices.Collect(maps.Keys(s.running.Load().catalog.Above(name)))...) == nil
 }
 
 // visible returns the definitions that a grant may read.

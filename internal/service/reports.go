@@ -66,7 +66,7 @@ func (s *Service) report(everything bool) (out outcome) {
 		}
 	}
 	if everything {
-		out.Versions = s.tables.Versions()
+		out.known = known{s.running.Load().catalog.Version, s.tables.Versions()}
 	}
 	return out
 }
@@ -88,18 +88,24 @@ func (s *Service) gatherReports(ctx context.Context) error {
 	others, everything := s.peers.Roster().Others, s.reports.missed.Swap(false)
 	ctx, cancel := context.WithTimeout(ctx, reportTime)
 	defer cancel()
+	for id := range s.running.Load().ids {
+		if everything && s.here(id) {
+			s.tables.Lazy(id).ExpectOrphans() // a process has died, or could not say that it wrote
+		}
+	}
 	var mu sync.Mutex
 	err := together(others, func(peer string) error {
 		out, err := s.call(ctx, peer, errand{Kind: errandReport, Everything: everything})
 		for id, version := range out.Versions {
 			s.learn(id, version, nil)
 		}
-		mu.Lock()
-		defer mu.Unlock()
-		if err == nil {
-			s.reports.latest[peer] = out.Report
+		if err != nil {
+			return err
 		}
-		return err
+		mu.Lock()
+		s.reports.latest[peer] = out.Report
+		mu.Unlock()
+		return s.reach(ctx, known{Catalog: out.Catalog})
 	})
 	if err != nil {
 		s.reports.missed.Store(true) // the patrol asks again

@@ -98,7 +98,7 @@ func open(ctx context.Context, settings config.Settings, log *zap.Logger, interc
 		Pace: func() time.Duration { return 50 * time.Millisecond },
 	})}
 	s.relays.ready = make(chan struct{})
-	s.peers = peers.New(peers.Handlers{Hear: s.hear, Answer: s.answer, Missed: s.missNotices, Moved: func() {
+	s.peers = peers.New(peers.Handlers{Hear: s.hear, Answer: s.answer, Missed: s.missNotices, Usurping: s.standDown, Moved: func() {
 		s.homes.Wake()
 		s.missNotices()
 	}})
@@ -129,7 +129,7 @@ func (s *Service) startParts(ctx context.Context) (err error) {
 	if s.catalog, err = catalog.Open(ctx, s.objects); err != nil {
 		return err
 	}
-	s.connectors = connectors.Registry{Connectors: builtin.All(), Env: connectors.Env{Store: s.objects, Files: s.settings.FilesFolder(), Private: s.settings.Data}}
+	s.connectors = connectors.Registry{Connectors: builtin.All(), Env: connectors.Env{Store: s.objects, Files: s.settings.FilesFolder(), Private: s.settings.Private()}}
 	s.tables = table.NewTables(s.objects, s.keep())
 	activityLog, err := s.tables.Get(ctx, activityID)
 	if err != nil {
@@ -141,7 +141,9 @@ func (s *Service) startParts(ctx context.Context) (err error) {
 	})
 	s.activity = newActivity(s.ctx, activityLog, deliver.Announce(s.ctx, "", activityLog, s.bus, s.hereFunc(activityID), s.log))
 	s.tables.OnCommit(s.committed)
-	s.keeper = upkeep.Start(s.ctx, s.tables, s.catalog, upkeep.Options{Keep: s.keep(), Log: s.log, Here: s.here, Forget: s.purgeInbox})
+	s.keeper = upkeep.Start(s.ctx, s.tables, s.catalog, upkeep.Options{Keep: s.keep(), Log: s.log, Here: s.here, Forget: s.purgeInbox, Wrote: func(id string) {
+		s.tell(notice{Table: id, Wrote: true})
+	}})
 	s.scheduler = schedule.Start(s.ctx, s.objects, schedule.Process{Name: s.process + "/" + s.peers.ID, Gone: s.gone}, s.log)
 	return s.configure()
 }
@@ -149,15 +151,25 @@ func (s *Service) startParts(ctx context.Context) (err error) {
 // join offers to work only once the others are known, so as not to take all tables for a moment.
 func (s *Service) join(ctx context.Context) error {
 	if conn := s.bus.Shared(); conn != nil {
-		if err := s.peers.Join(ctx, conn, s.objects); err != nil {
+		if err := s.peers.Join(ctx, conn, s.objects, s.place()); err != nil {
 			return err
 		}
 	}
 	s.started.Store(true)
-	s.peers.Change(func(o *peers.Offer) { o.Worker = s.settings.Has(config.RoleWorker) })
+	s.peers.Change(func(o *peers.Offer) { o.Worker = s.settings.Has(config.RoleWorker) && !s.health.usurping.Load() })
 	s.homes.Wake()
 	s.startPatrols()
 	return nil
+}
+
+// place tells the store from its copies. It has no S3 endpoint, which may differ between processes.
+func (s *Service) place() string {
+	if s.settings.Store != "" {
+		return s.objects.Location("")
+	}
+	host, _ := os.Hostname()
+	folder, _ := filepath.EvalSymlinks(s.objects.Location(""))
+	return host + ":" + folder
 }
 
 func (s *Service) local(name string) string { return filepath.Join(s.settings.Data, name) }

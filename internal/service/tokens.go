@@ -137,7 +137,9 @@ func newToken(wanted wire.NewToken) (token catalog.Token, _ error) {
 func (s *Service) RevokeToken(ctx context.Context, name string) (out wire.Token, _ error) {
 	err := s.catalog.EditTokens(ctx, func(all map[string]catalog.Token) error {
 		token, found := all[name]
-		if !found {
+		if name == access.Root.Name {
+			return dataset.Refuse("%s is the server's own token; to replace it, start the server with another SLUICE_TOKEN", name)
+		} else if !found {
 			// The name is not repeated, since it may be the secret, given by mistake.
 			return NotFound("there is no token with that name" + config.Hint("", slices.Sorted(maps.Keys(all))))
 		}

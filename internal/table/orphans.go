@@ -17,6 +17,9 @@ const idleSweep = 24 * time.Hour
 // ExpectOrphans has the table swept soon, for what another process may have left.
 func (t *Table) ExpectOrphans() { t.wrote.Store(true) }
 
+// HandOverOrphans reports whether this process has written since the last call, for one that does not sweep.
+func (t *Table) HandOverOrphans() bool { return t.wrote.Swap(false) }
+
 // sweep deletes the objects that were written for a commit which never came. It first commits a
 // cutoff, after which no writer, however slow, can make one of them live.
 func (t *Table) sweep(ctx context.Context, needs Needs) error {

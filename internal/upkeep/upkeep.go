@@ -43,6 +43,8 @@ type Options struct {
 	Log  *zap.Logger
 	// Here says whether a table is this process's to look after.
 	Here func(id string) bool
+	// Wrote is told when this process may have left orphans in a table that another looks after.
+	Wrote func(id string)
 	// Forget is called before a deleted table is removed.
 	Forget func(ctx context.Context, id string) error
 }
@@ -155,6 +157,8 @@ func (k *Keeper) tick() {
 		for id, t := range *k.kept.Load() {
 			if k.Here(id) {
 				t.erase.Wake()
+			} else if k.tables.Lazy(id).HandOverOrphans() {
+				k.Wrote(id)
 			}
 		}
 		k.removing.Wake()
