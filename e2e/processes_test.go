@@ -245,3 +245,23 @@ func TestTheHomeSweepsWhatAReceiverLeaves(t *testing.T) {
 		})
 	}
 }
+
+func TestPausedViewStaysPausedWhenItMoves(t *testing.T) {
+	t.Parallel()
+	const views = 12
+	f := newFleet(t)
+	a, b := f.add(), f.add()
+	f.awaitProcesses(a, b)
+	a.apply("datasets: {d: {}}")
+	for i := range views {
+		a.apply(fmt.Sprintf("views: {v%d: {from: d, auto_sync: false}}", i))
+	}
+	a.wait()
+	b.upload("d", "a.csv", "id\n1\n")
+	b.table("d") // it has heard how the views stand
+	check(t, a.Stop())
+	b.wait()
+	for i := range views {
+		equal(t, "rows", b.table(fmt.Sprint("v", i)).Rows, 0)
+	}
+}

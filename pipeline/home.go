@@ -159,6 +159,7 @@ func (e *Engine) Hear(all map[string]Standing) {
 		var now *stop
 		if heard.Status != "" {
 			now = &stop{status: heard.Status, reason: heard.Reason}
+			v.edited.Store(false) // its home has tried
 		}
 		if before := v.stopped.Swap(now); cmp.Or(before, &stop{}).status != heard.Status {
 			e.wakeReaders(v.id)

@@ -35,7 +35,8 @@ func (s *Service) Apply(ctx context.Context, document []byte, dryRun bool) (wire
 		if t == nil || t.Dataset == nil || s.home(t.ID) == "" {
 			return nil // it has been deleted already, or has to wait for a worker
 		}
-		if definition.Source != nil {
+		// A new one is pulled when its home takes it up.
+		if definition.Source != nil && !slices.Contains(applied.Changes, wire.Change{Action: "create", Kind: catalog.KindDataset, Name: name}) {
 			if err := s.atHome(ctx, errandPull, t.ID); err != nil {
 				return err
 			}
