@@ -83,7 +83,9 @@ func TestCallsCarryLargeBodiesAndEndWithTheirCaller(t *testing.T) {
 	if _, err := a.Call(ctx, b.ID, []byte("wait")); !errors.Is(err, context.DeadlineExceeded) {
 		t.Fatalf("a slow call gave %v", err)
 	}
-	<-b.ended
+	if err := <-b.ended; !errors.Is(err, context.Canceled) {
+		t.Errorf("its work ended with %v", err)
+	}
 }
 
 func TestACallToAProcessThatHasDiedFails(t *testing.T) {

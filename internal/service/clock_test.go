@@ -80,7 +80,8 @@ func retentionOnSchedule(t *testing.T) {
 			must(d.Upload(t.Context(), "a.csv", "", strings.NewReader("a\n1\n")))
 			time.Sleep(time.Hour)
 		}
-		for e := range d.Events(t.Context(), time.Now()) {
+		for e, err := range d.Events(t.Context(), time.Now()) {
+			must(0, err)
 			if e.Action == table.ActionRetention && e.By == table.BySchedule && !e.Time.Before(from) {
 				runs = slices.Insert(runs, 0, e.Time.In(berlin).Format("Jan 2 15:04 MST"))
 			}
