@@ -233,17 +233,19 @@ func TestTheHomeSweepsWhatAReceiverLeaves(t *testing.T) {
 		return unless(changes.Status == http.StatusGone, "the first change is still kept")
 	})
 	// The receiver stores a file's rows, and then can neither keep its original nor take them back.
+	var orphan atomic.Pointer[string]
 	receiver.gate.refuses.Store(new(func(r *http.Request) bool {
-		return r.Method == http.MethodDelete || strings.Contains(r.URL.Path, "_originals")
+		if r.Method == http.MethodDelete && strings.HasSuffix(r.URL.Path, ".parquet") {
+			orphan.Store(new(r.URL.Path))
+			return true
+		}
+		return strings.Contains(r.URL.Path, "_originals")
 	}))
 	wantProblem(t, receiver.send("d", "name=b.csv", "id\n2\n"), http.StatusServiceUnavailable)
-	for _, want := range []int{1, 0} {
-		eventually(t, func() string {
-			found, err := worker.Check(t.Context(), "d")
-			check(t, err)
-			return unless(len(found.Tables[0].Orphans) == want, "the orphans are %v", found.Tables[0].Orphans)
-		})
-	}
+	equal(t, "the receiver has left a file", orphan.Load() != nil, true)
+	eventually(t, func() string {
+		return unless(worker.do(http.MethodHead, f.s3.Endpoint+*orphan.Load(), "").Status == http.StatusNotFound, "the file is still there")
+	})
 }
 
 func TestPausedViewStaysPausedWhenItMoves(t *testing.T) {
