@@ -18,14 +18,15 @@ func polarsVersion(ctx context.Context) string {
 	return version
 }
 
-// polarsCSV converts a CSV file to Parquet and returns the time that took, without Python's start-up.
-func polarsCSV(ctx context.Context, source, target string) (time.Duration, error) {
+// polarsTimed writes a lazy frame as Parquet and returns the time that took, without Python's start-up.
+func polarsTimed(ctx context.Context, frame string, files []string, target string) (time.Duration, error) {
 	seconds, err := python(ctx, `
 import sys, time, polars
+target, *files = sys.argv[1:]
 start = time.perf_counter()
-polars.scan_csv(sys.argv[1], try_parse_dates=True).sink_parquet(sys.argv[2], compression="zstd")
+`+frame+`.sink_parquet(target, compression="zstd")
 print(f"{time.perf_counter() - start:.6f}")
-`, source, target)
+`, append([]string{target}, files...)...)
 	if err != nil {
 		return 0, err
 	}

@@ -14,21 +14,23 @@ import (
 const shopDefinitions = `
 datasets:
   orders: {%s}
-  customers: {}
+  customers: {update: merge, primary_key: [id]}
 views:
-  sales:
+  sales: ` + salesView + `
+  by_region:
+    from: sales
+    steps:
+      - aggregate: {by: [region, day], columns: {revenue: sum(total), orders: count(*)}}
+`
+
+const salesView = `
     from: orders
     steps:
       - filter: status <> 'returned'
       - join: {with: customers, type: left, keys: [{left: customer_id, right: id}], columns: [region]}
       - set:
           total: quantity * unit_price
-          day: cast(ordered_at as date)
-  by_region:
-    from: sales
-    steps:
-      - aggregate: {by: [region, day], columns: {revenue: sum(total), orders: count(*)}}
-`
+          day: cast(ordered_at as date)`
 
 // The same views, for DuckDB.
 const (
