@@ -2,6 +2,8 @@ package ingest
 
 import (
 	"bytes"
+	"math"
+	"math/bits"
 
 	"sluice/internal/column"
 )
@@ -12,11 +14,22 @@ type dialect struct{ delimiter, newline byte }
 // cut has to follow quotes the way that the scanner does: one opens a field only at its start,
 // and is plain text anywhere else.
 func (d dialect) cut(data []byte, _ bool) int {
+	const usualRow = 16 << 10
+	if end := d.lastBreak(data, len(data)-usualRow); end > 0 {
+		return end
+	}
+	return d.lastBreak(data, 0)
+}
+
+// lastBreak returns the place after the last line break outside quotes, or 0. It may miss one before from.
+func (d dialect) lastBreak(data []byte, from int) int {
 	whole := 0
 	for outside := 0; ; {
 		open := d.nextOpeningQuote(data, outside)
-		if at := bytes.LastIndexByte(data[outside:open], d.newline); at >= 0 {
-			whole = outside + at + 1
+		if open >= from {
+			if at := bytes.LastIndexByte(data[outside:open], d.newline); at >= 0 {
+				whole = outside + at + 1
+			}
 		}
 		if open == len(data) {
 			return whole
@@ -70,41 +83,54 @@ type csvScanner struct {
 	data []byte
 	at   int
 	line int
+	// stops has a bit for each delimiter and line break among the 64 bytes from window that lies ahead.
+	window int
+	stops  uint64
 }
 
 // record reads the next record into cells[0], cells[stride] and so on, up to width of them. It
 // returns how many fields there were, and how many up to the last that is not empty.
 func (s *csvScanner) record(cells []column.Cell, stride, width int) (fields, filled int, err error) {
-	data, at := s.data, s.at
+	data, at, stops, bare := s.data, s.at, s.stops, column.Loose
+	if s.dialect == gridDialect {
+		bare = column.Literal
+	}
 	for {
-		var end int
-		start, spelling := at, column.Loose
-		if at < len(data) && data[at] > '"' {
-			if at = nextOf(data, at, s.delimiter, s.newline); s.dialect == gridDialect {
-				spelling = column.Literal
-			}
-			for end = at; end > start && data[end-1] <= ' ' && s.blank(data[end-1]); {
-				end--
-			}
-		} else if start, end, at, err = s.unusualField(at); err != nil {
-			return 0, 0, err
+		for next := at; stops == 0; next += 64 {
+			s.window, stops = next, placesOf(data[next:], s.delimiter, s.newline)
 		}
+		stop := s.window + bits.TrailingZeros64(stops)
+		stops &= stops - 1
 		var cell column.Cell
-		if end > start {
-			cell, filled = column.NewCell(start, end, spelling), fields+1
+		switch {
+		case stop == at:
+		case data[at] > '"' && data[stop-1] > ' ':
+			cell, filled = column.NewCell(at, stop, bare), fields+1
+		default:
+			spelling := column.Loose
+			if data[at] > '"' {
+				spelling = bare
+			}
+			var start, end int
+			if start, end, stop, err = s.unusualField(at); err != nil {
+				return 0, 0, err
+			}
+			if stops &= math.MaxUint64 << (stop + 1 - s.window); end > start {
+				cell, filled = column.NewCell(start, end, spelling), fields+1
+			}
 		}
 		if fields < width {
 			cells[fields*stride] = cell
 		}
 		fields++
-		if at++; at > len(data) || data[at-1] == s.newline {
-			s.at, s.line = at, s.line+1
+		if at = stop + 1; stop >= len(data) || data[stop] == s.newline {
+			s.at, s.stops, s.line = at, stops, s.line+1
 			return fields, filled, nil
 		}
 	}
 }
 
-// unusualField reads a field that may be quoted or start with blanks. It returns its text's
+// unusualField reads a field that may be quoted or have blanks around it. It returns its text's
 // bounds and the place of what ends it.
 func (s *csvScanner) unusualField(at int) (start, end, stop int, err error) {
 	data := s.data
@@ -123,7 +149,7 @@ func (s *csvScanner) unusualField(at int) (start, end, stop int, err error) {
 		return 0, 0, 0, refuseAt(s.line, "a quote opens here and never closes")
 	}
 	start, opened := at+1, s.line
-	if nextOf(data[:end], start, s.newline, s.newline) < end {
+	if bytes.IndexByte(data[start:end], s.newline) >= 0 {
 		s.line += bytes.Count(data[start:end], []byte{s.newline})
 	}
 	for stop = end + 1; stop < len(data) && s.blank(data[stop]); {

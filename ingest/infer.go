@@ -10,6 +10,7 @@ import (
 	"sluice/config"
 	"sluice/internal/column"
 	"sluice/internal/parquet"
+	"sluice/internal/worker"
 )
 
 // typedBlock is a block whose values have their types.
@@ -38,18 +39,25 @@ func typeBlock(b block, known *guess, encode bool) (typedBlock, error) {
 	}
 	// One column's spelling can settle another's, so all are examined before any is read.
 	readers := make([]columnReader, n)
-	for i, c := range b.columns {
-		readers[i] = newColumnReader(known, b, c)
-		typed.findings[i] = finding{column.Field{Name: c.name}, readers[i].examine()}
+	err := worker.Columns(n, len(b.lines), func(i int) error {
+		readers[i] = newColumnReader(known, b, b.columns[i])
+		typed.findings[i] = finding{column.Field{Name: b.columns[i].name}, readers[i].examine()}
+		return nil
+	})
+	if err != nil {
+		return typed, err
 	}
 	known = known.with(typed.findings)
 	habits := known.habits()
-	for i, c := range b.columns {
+	if encode {
+		typed.group.Chunks = make([]parquet.Chunk, n)
+	}
+	err = worker.Columns(n, len(b.lines), func(i int) error {
 		r := &readers[i]
-		_, all := known.lookUp(c.name)
+		_, all := known.lookUp(b.columns[i].name)
 		v, err := r.read(known.choose(all, habits))
 		if err != nil {
-			return typed, err
+			return err
 		}
 		if typed.findings[i].marked {
 			typed.doubts[i] = r.doubt()
@@ -57,13 +65,19 @@ func typeBlock(b block, known *guess, encode bool) (typedBlock, error) {
 		if v.Type.IsNumber() && r.field.Type.Kind == column.Null {
 			typed.converted[i] = r.converted()
 		}
-		if r.warning != "" {
-			typed.warnings = append(typed.warnings, r.warning)
-		}
 		if typed.findings[i].Type, typed.emptied[i] = v.Type, r.emptied; encode {
-			typed.group.Chunks = append(typed.group.Chunks, parquet.Encode(v))
+			typed.group.Chunks[i] = parquet.Encode(v)
 		}
 		r.plain = v
+		return nil
+	})
+	if err != nil {
+		return typed, err
+	}
+	for i := range readers {
+		if warning := readers[i].warning; warning != "" {
+			typed.warnings = append(typed.warnings, warning)
+		}
 	}
 	return typed, checkKeys(b, known, readers)
 }

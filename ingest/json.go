@@ -76,14 +76,18 @@ type jsonRows struct {
 
 // jsonField is a key at one place in the rows.
 type jsonField struct {
-	quoted   []byte // as it was written
 	path     string
 	name     string // of its column; empty if it is left out
 	whole    bool   // a declared column takes an object as one value
 	column   *jsonColumn
 	children map[string]*jsonField
-	// Rows mostly repeat their keys in order, so each field remembers what came next.
-	firstChild, following *jsonField
+	// Each field remembers what came next.
+	firstChild, following jsonLink
+}
+
+type jsonLink struct {
+	lead
+	field *jsonField
 }
 
 type jsonColumn struct {
@@ -159,32 +163,67 @@ func (c *blockColumn) padTo(rows int) {
 }
 
 func (r *jsonRows) object(parent *jsonField, depth int) bool {
-	start := r.at
-	if !r.enter(depth) {
+	if depth >= MaxDepth {
+		return r.enter(depth)
+	}
+	data, opened, row := r.data, r.at, len(r.block.lines)
+	for at, link := opened, &parent.firstChild; ; {
+		if link.startsAt(data, at) {
+			at, r.line = at+len(link.text), r.line+link.lines
+		} else if r.at = at; r.relink(link, parent, depth) {
+			at = r.at
+		} else {
+			return r.err == nil && (at != opened || depth == 0 || r.set(parent, r.nested(opened)))
+		}
+		f := link.field
+		link = &f.following
+		if c := byteAt(data, at); c <= ' ' || c|0x20 == '{' {
+			if r.at = at; r.next()|0x20 == '{' {
+				if !r.nestedValue(f, depth+1) {
+					return false
+				}
+				at = r.at
+				continue
+			}
+			at = r.at
+		}
+		end, spelling, escaped := r.scalar(at)
+		var cell column.Cell
+		switch {
+		case end < 0:
+			return false
+		case escaped:
+			cell = column.NewCell(at+1, at+1+unescape(data[at+1:end-1]), spelling)
+		case spelling == column.Quoted:
+			cell = column.NewCell(at+1, end-1, spelling)
+		case spelling != column.Missing:
+			cell = column.NewCell(at, end, spelling)
+		}
+		if c := f.column; c != nil && len(c.cells) == row && c.filledBy == f {
+			c.cells = append(c.cells, cell)
+		} else if r.at = end; f.name != "" && !r.set(f, cell) {
+			return false
+		}
+		at = end
+	}
+}
+
+// relink reads the lead of a member that was not expected. It is false at the object's end too.
+func (r *jsonRows) relink(link *jsonLink, parent *jsonField, depth int) bool {
+	at, line := r.at, r.line
+	if !r.beginMember(link == &parent.firstChild, '}') {
 		return false
 	}
-	if r.next() == '}' {
-		r.at++
-		return depth == 0 || r.set(parent, r.nested(start))
+	f := r.field(parent, depth)
+	if f == nil || !r.colon() {
+		return false
 	}
-	expected := &parent.firstChild
-	for more := true; more; more = r.more('}') {
-		r.next()
-		if f := *expected; f != nil && bytes.HasPrefix(r.data[r.at:], f.quoted) {
-			r.at += len(f.quoted)
-		} else if *expected = r.field(parent, depth); *expected == nil {
-			return false
-		}
-		f := *expected
-		if !r.colon() || !r.value(f, depth+1) {
-			return false
-		}
-		expected = &f.following
-	}
-	return r.err == nil
+	*link = jsonLink{r.leadFrom(at, line), f}
+	return true
 }
 
 func (r *jsonRows) field(parent *jsonField, depth int) *jsonField {
+	r.next()
 	start := r.at
 	if !r.skipKey() {
 		return nil
@@ -204,7 +243,7 @@ func (r *jsonRows) field(parent *jsonField, depth int) *jsonField {
 	if parent.children == nil {
 		parent.children = map[string]*jsonField{}
 	}
-	f.quoted, parent.children[string(quoted)] = quoted, f
+	parent.children[string(quoted)] = f
 	return f
 }
 
@@ -218,32 +257,13 @@ func (r *jsonRows) newField(path string) *jsonField {
 	return f
 }
 
-func (r *jsonRows) value(f *jsonField, depth int) bool {
-	c := r.next()
+// nestedValue reads the object or array at the scanner.
+func (r *jsonRows) nestedValue(f *jsonField, depth int) bool {
 	start := r.at
-	if f.name == "" {
-		return r.skipValue(depth)
-	}
-	if c == '{' && !f.whole && depth <= r.flatten {
+	if f.name != "" && r.data[start] == '{' && !f.whole && depth <= r.flatten {
 		return r.object(f, depth)
 	}
-	if c == '{' || c == '[' {
-		return r.skipValue(depth) && r.set(f, r.nested(start))
-	}
-	spelling, escaped, ok := r.skipScalar()
-	end := r.at
-	switch {
-	case !ok:
-		return false
-	case spelling == column.Missing:
-		start, end = 0, 0
-	case escaped:
-		start++
-		end = start + unescape(r.data[start:end-1])
-	case spelling == column.Quoted:
-		start, end = start+1, end-1
-	}
-	return r.set(f, column.NewCell(start, end, spelling))
+	return r.skipValue(depth) && (f.name == "" || r.set(f, r.nested(start)))
 }
 
 // nested returns the array or object that began at start and has just been passed.
@@ -253,10 +273,6 @@ func (r *jsonRows) nested(start int) column.Cell {
 
 func (r *jsonRows) set(f *jsonField, cell column.Cell) bool {
 	row := len(r.block.lines)
-	if c := f.column; c != nil && len(c.cells) == row {
-		c.cells, c.filledBy = append(c.cells, cell), f
-		return true
-	}
 	if f.column == nil {
 		if f.column = r.column(f.name); f.column == nil {
 			return false

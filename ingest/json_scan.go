@@ -2,8 +2,6 @@ package ingest
 
 import (
 	"bytes"
-	"strconv"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"sluice/internal/column"
@@ -28,7 +26,14 @@ func CheckJSON(body []byte) error {
 		return err
 	}
 	s := jsonScanner{data: body, line: 1}
-	s.document(true, true, func() bool { return s.skipValue(0) })
+	var keys *leads // a single row has none to expect
+	s.document(true, true, func() bool {
+		ok := s.skipMembers(0, keys)
+		if keys == nil && s.at < len(body)-2 {
+			keys = new(leads)
+		}
+		return ok
+	})
 	return s.err
 }
 
@@ -156,7 +161,7 @@ func (s *jsonScanner) skipKey() bool {
 	if s.next() != '"' {
 		return s.fail("a name in double quotes")
 	}
-	_, ok := s.skipString()
+	_, _, ok := s.skipScalar()
 	return ok
 }
 
@@ -166,147 +171,148 @@ func (s *jsonScanner) skipValue(depth int) bool {
 		_, _, ok := s.skipScalar()
 		return ok
 	}
-	if !s.enter(depth) {
-		return false
+	return s.skipMembers(depth, nil)
+}
+
+// skipMembers passes over the object or array at the scanner. With leads, it expects the keys of the last that had those.
+func (s *jsonScanner) skipMembers(depth int, leads *leads) bool {
+	data, at, opening := s.data, s.at, s.data[s.at]
+	if depth >= MaxDepth {
+		return s.enter(depth)
 	}
-	closing := opening + 2
-	if s.next() == closing {
-		s.at++
-		return true
-	}
-	for more := true; more; more = s.more(closing) {
-		if opening == '{' && (!s.skipKey() || !s.colon()) || !s.skipValue(depth+1) {
+	for n := 0; ; n++ {
+		if leads != nil && n < len(*leads) && (*leads)[n].startsAt(data, at) {
+			at, s.line = at+len((*leads)[n].text), s.line+(*leads)[n].lines
+		} else {
+			line := s.line
+			if s.at = at; !s.beginMember(n == 0, opening+2) {
+				return s.err == nil
+			}
+			if opening == '{' && (!s.skipKey() || !s.colon()) {
+				return false
+			}
+			if leads != nil {
+				leads.set(n, s.leadFrom(at, line))
+			}
+			at = s.at
+		}
+		if c := byteAt(data, at); c > ' ' && c|0x20 != '{' {
+			if at, _, _ = s.scalar(at); at < 0 {
+				return false
+			}
+		} else if s.at = at; s.skipValue(depth + 1) {
+			at = s.at
+		} else {
 			return false
 		}
 	}
-	return s.err == nil
+}
+
+// beginMember passes over the bracket before the first member, or the comma before another. At the
+// end it passes over the closing bracket, and is false.
+func (s *jsonScanner) beginMember(first bool, closing byte) bool {
+	if !first {
+		return s.more(closing)
+	}
+	s.at++
+	return s.next() != closing || !s.accept(closing)
 }
 
 // skipScalar passes over the value at the scanner, which is not an object or an array.
 func (s *jsonScanner) skipScalar() (spelling column.Spelling, escaped, ok bool) {
-	rest := s.data[s.at:]
-	switch {
-	case len(rest) == 0:
-	case rest[0] == '"':
-		escaped, ok = s.skipString()
-		return column.Quoted, escaped, ok
-	case rest[0]-'0' <= 9, rest[0] == '-':
-		return column.Literal, false, s.skipNumber()
-	case len(rest) >= 4 && string(rest[:4]) == "null":
-		s.at += 4
-		return column.Missing, false, true
-	case len(rest) >= 4 && string(rest[:4]) == "true":
-		s.at += 4
-		return column.Literal, false, true
-	case len(rest) >= 5 && string(rest[:5]) == "false":
-		s.at += 5
-		return column.Literal, false, true
+	end, spelling, escaped := s.scalar(s.at)
+	if end >= 0 {
+		s.at = end
 	}
-	return 0, false, s.fail("a value")
+	return spelling, escaped, end >= 0
 }
 
-func (s *jsonScanner) skipNumber() bool {
-	s.accept('-')
-	if !s.accept('0') && !s.skipDigits() || s.accept('.') && !s.skipDigits() {
-		return false
+// jsonWords are true, false and null, by the low bits of their first letters.
+var jsonWords = [32]struct {
+	word, mask uint64
+	size       int
+	spelling   column.Spelling
+}{
+	't' & 31: {wordAt([]byte("true"), 0), 1<<32 - 1, 4, column.Literal},
+	'f' & 31: {wordAt([]byte("false"), 0), 1<<40 - 1, 5, column.Literal},
+	'n' & 31: {wordAt([]byte("null"), 0), 1<<32 - 1, 4, column.Missing},
+}
+
+// scalar returns where a string, a number or a word ends, or -1. Nearly all bytes pass through it, so
+// it keeps its place in a register, and moves the scanner only to fail.
+func (s *jsonScanner) scalar(at int) (end int, spelling column.Spelling, escaped bool) {
+	data := s.data
+	switch c := byteAt(data, at); {
+	case c == '"':
+		for at++; ; {
+			plain := plainText(wordAt(data, at))
+			if plain == 8 {
+				at += 8
+			} else if at += plain; byteAt(data, at) == '"' {
+				return at + 1, column.Quoted, escaped
+			} else if at, escaped = s.escape(at), true; at < 0 {
+				return -1, 0, false
+			}
+		}
+	case c-'0' <= 9, c == '-':
+		if c == '-' {
+			at++
+		}
+		// One turn for the whole part, the fraction and the exponent.
+		for part := byte(0); ; at++ {
+			start := at
+			for digits := 8; digits == 8; at += digits {
+				digits = leadingDigits(wordAt(data, at))
+			}
+			if at == start {
+				return s.failAt(at, "a digit"), 0, false
+			}
+			if part == 0 && data[start] == '0' {
+				at = start + 1
+			}
+			switch c := byteAt(data, at); {
+			case c == '.' && part == 0:
+				part = '.'
+			case c|0x20 == 'e' && part != 'e':
+				if part, c = 'e', byteAt(data, at+1); c == '+' || c == '-' {
+					at++
+				}
+			default:
+				return at, column.Literal, false
+			}
+		}
+	default:
+		if w := &jsonWords[c&31]; wordAt(data, at)&w.mask == w.word && w.size > 0 {
+			return at + w.size, w.spelling, false
+		}
+		return s.failAt(at, "a value"), 0, false
 	}
-	if s.accept('e') || s.accept('E') {
-		_ = s.accept('+') || s.accept('-')
-		return s.skipDigits()
+}
+
+// escape returns where an escape in a string ends, or -1.
+func (s *jsonScanner) escape(at int) int {
+	if byteAt(s.data, at) != '\\' {
+		return s.failAt(at, "a closing quote")
 	}
-	return true
+	if _, isCode := hexEscape(s.data[at:]); isCode {
+		return at + 6
+	}
+	if shortEscapes[byteAt(s.data, at+1)] == 0 {
+		return s.failAt(at+1, "an escape after the backslash")
+	}
+	return at + 2
+}
+
+func (s *jsonScanner) failAt(at int, expected string) int {
+	s.at = at
+	s.fail(expected)
+	return -1
 }
 
 func (s *jsonScanner) accept(c byte) bool {
-	if s.at < len(s.data) && s.data[s.at] == c {
+	if byteAt(s.data, s.at) == c {
 		s.at++
 		return true
 	}
 	return false
-}
-
-func (s *jsonScanner) skipDigits() bool {
-	data, at := s.data, s.at
-	for at < len(data) && data[at]-'0' <= 9 {
-		at++
-	}
-	if at == s.at {
-		return s.fail("a digit")
-	}
-	s.at = at
-	return true
-}
-
-func (s *jsonScanner) skipString() (escaped, ok bool) {
-	for s.at++; ; escaped = true {
-		if s.at = nextInString(s.data, s.at); s.accept('"') {
-			return escaped, true
-		}
-		if !s.accept('\\') {
-			return false, s.fail("a closing quote")
-		}
-		if _, isCode := hexEscape(s.data[s.at-1:]); isCode {
-			s.at += 5
-		} else if s.at < len(s.data) && shortEscapes[s.data[s.at]] != 0 {
-			s.at++
-		} else {
-			return false, s.fail("an escape after the backslash")
-		}
-	}
-}
-
-var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
-
-func hexEscape(text []byte) (rune, bool) {
-	if len(text) < 6 || text[0] != '\\' || text[1] != 'u' {
-		return 0, false
-	}
-	code, err := strconv.ParseUint(string(text[2:6]), 16, 16)
-	return rune(code), err == nil
-}
-
-// unescape decodes a checked string in place, and returns its new length.
-func unescape(text []byte) int {
-	out, rest := text[:0], text
-	for {
-		plain := bytes.IndexByte(rest, '\\')
-		if plain < 0 {
-			return len(append(out, rest...))
-		}
-		out, rest = append(out, rest[:plain]...), rest[plain:]
-		r, isCode := hexEscape(rest)
-		if !isCode {
-			out, rest = append(out, shortEscapes[rest[1]]), rest[2:]
-			continue
-		}
-		rest = rest[6:]
-		if low, _ := hexEscape(rest); utf16.DecodeRune(r, low) != utf8.RuneError {
-			r, rest = utf16.DecodeRune(r, low), rest[6:]
-		}
-		out = utf8.AppendRune(out, r)
-	}
-}
-
-// compact removes the white space between the tokens of a checked value, in place, and returns its new length.
-func compact(value []byte) int {
-	n := 0
-	for i := 0; i < len(value); i++ {
-		if c := value[i]; c == '"' {
-			end := stringEnd(value, i)
-			n, i = n+copy(value[n:], value[i:end+1]), end
-		} else if c > ' ' {
-			value[n] = c
-			n++
-		}
-	}
-	return n
-}
-
-// stringEnd returns the place of the quote that closes the string opened at open, or at least len(data).
-func stringEnd(data []byte, open int) int {
-	at := nextOf(data, open+1, '"', '\\')
-	for at < len(data) && data[at] == '\\' {
-		at = nextOf(data, at+2, '"', '\\')
-	}
-	return at
 }

@@ -29,17 +29,59 @@ func nextOf(data []byte, i int, a, b byte) int {
 	return i
 }
 
-// nextInString returns the first place from i that holds a quote, a backslash or a control
-// character, or len(data).
-func nextInString(data []byte, i int) int {
-	for ; i+8 <= len(data); i += 8 {
-		word := binary.LittleEndian.Uint64(data[i:])
-		if found := below(word^eachByte*'"', 1) | below(word^eachByte*'\\', 1) | below(word, ' '); found != 0 {
-			return i + bits.TrailingZeros64(found)/8
-		}
+// placesOf has a bit for each of the first 64 bytes of data that is a or b, which are ASCII, and one for data's end.
+func placesOf(data []byte, a, b byte) uint64 {
+	if len(data) < 64 {
+		var padded [64]byte
+		copy(padded[:], data)
+		return placesOf(padded[:], a, b)&(1<<len(data)-1) | 1<<len(data)
 	}
-	for i < len(data) && data[i] != '"' && data[i] != '\\' && data[i] >= ' ' {
-		i++
+	window, as, bs := (*[64]byte)(data), eachByte*uint64(a), eachByte*uint64(b)
+	return eitherOf(window[0:], as, bs) | eitherOf(window[8:], as, bs)<<8 |
+		eitherOf(window[16:], as, bs)<<16 | eitherOf(window[24:], as, bs)<<24 |
+		eitherOf(window[32:], as, bs)<<32 | eitherOf(window[40:], as, bs)<<40 |
+		eitherOf(window[48:], as, bs)<<48 | eitherOf(window[56:], as, bs)<<56
+}
+
+// eitherOf has a bit for each of eight bytes that equals its like in as or in bs.
+func eitherOf(data []byte, as, bs uint64) uint64 {
+	const lowBits, gather = ^uint64(highBits), 0x0002040810204081
+	word := binary.LittleEndian.Uint64(data)
+	low := word & lowBits
+	return highBits &^ (((low^as)+lowBits)&((low^bs)+lowBits) | word) * gather >> 56
+}
+
+// wordAt returns the eight bytes from i, with zeros past the end.
+func wordAt(data []byte, i int) uint64 {
+	if i+8 <= len(data) {
+		return binary.LittleEndian.Uint64(data[i : i+8 : i+8])
 	}
-	return i
+	var word uint64
+	for at := len(data) - 1; at >= i; at-- {
+		word = word<<8 | uint64(data[at])
+	}
+	return word
+}
+
+// byteAt returns 0 past the end.
+func byteAt(data []byte, i int) byte {
+	if uint(i) < uint(len(data)) {
+		return data[i]
+	}
+	return 0
+}
+
+// firstMarked returns how many bytes lie before the first with its high bit set: 8 if none has.
+func firstMarked(marks uint64) int { return bits.TrailingZeros64(marks) >> 3 }
+
+// plainText returns how many bytes of a word come before a quote, a backslash or a control character.
+func plainText(word uint64) int {
+	// Flipping one bit makes the quote the next after the control characters.
+	return firstMarked(below(word^eachByte*2, ' '+1) | below(word^eachByte*'\\', 1))
+}
+
+// leadingDigits returns how many digits a word starts with.
+func leadingDigits(word uint64) int {
+	values := word ^ eachByte*'0'
+	return firstMarked((values + eachByte*(0x80-10) | values) & highBits)
 }

@@ -70,6 +70,9 @@ func open(cell column.Cell, s spelling) bool {
 func (r *rules) examine(c column.Cells, candidates spelling, tolerant bool) (e evidence) {
 	var buffer []byte
 	for _, cell := range c.Cells {
+		if cell.Spelling() != column.Loose && candidates&listedFormat == 0 {
+			continue
+		}
 		var own evidence
 		text := cell.In(c.Data)
 		for s := decimalPoint; s <= listedFormat; s <<= 1 {

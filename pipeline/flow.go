@@ -58,6 +58,8 @@ type flow struct {
 	memory   *lease
 	// replay says that the rows have been judged before, and may be only some of them.
 	replay bool
+	// revised is set by a join whose right side has changed rows that stay on its left.
+	revised bool
 	// sample, if set, is a source of which only the first rows are read.
 	sample *sample
 }

@@ -12,7 +12,7 @@ import (
 type groupedRows struct {
 	rows   column.Frame
 	states []rowState
-	groups [][]int32
+	groups rowLists
 	live   int
 
 	born      int32    // the first row added in this run
@@ -42,15 +42,16 @@ func (s *groupedRows) of(group int32, old bool) []int32 {
 	if old && s.isTouched[group] {
 		return s.old[group]
 	}
-	return s.groups[group]
+	return s.groups.get(group)
 }
 
 func (s *groupedRows) size() int {
-	return s.rows.Size() + s.removals.Size() + 8*s.rows.Len + 8*len(s.additions) + 32*len(s.groups)
+	return s.rows.Size() + s.removals.Size() + 8*s.rows.Len + 8*len(s.additions) + s.groups.size() + len(s.isTouched)
 }
 
 func (s *groupedRows) grow(groups int) {
-	s.groups, s.isTouched = grown(s.groups, groups), grown(s.isTouched, groups)
+	s.groups.grow(groups)
+	s.isTouched = grown(s.isTouched, groups)
 }
 
 // take notes part of a change, whose rows are in the given groups.
@@ -87,7 +88,7 @@ func (s *groupedRows) mark() {
 		s.states[rows[at]], s.dying = dying, append(s.dying, rows[at])
 	}
 	for _, group := range s.touched {
-		s.groups[group] = slices.DeleteFunc(slices.Clone(s.groups[group]), func(row int32) bool { return !s.inNew(row) })
+		s.groups.set(group, slices.DeleteFunc(slices.Clone(s.groups.get(group)), func(row int32) bool { return !s.inNew(row) }))
 	}
 	slices.Sort(s.additions)
 	added := make([]int32, len(s.additions))
@@ -97,7 +98,7 @@ func (s *groupedRows) mark() {
 			added[to] = int32(s.additions[to])
 		}
 		s.touch(group)
-		s.groups[group] = s.merge(s.groups[group], added[from:to:to])
+		s.groups.set(group, s.merge(s.groups.get(group), added[from:to:to]))
 	}
 	s.live += len(added) - len(s.dying)
 	s.additions, s.removals, s.removedIn = nil, column.Frame{}, nil
@@ -106,8 +107,8 @@ func (s *groupedRows) mark() {
 func (s *groupedRows) touch(group int32) {
 	if !s.isTouched[group] {
 		s.isTouched[group], s.touched = true, append(s.touched, group)
-		if len(s.groups[group]) > 0 {
-			s.old[group] = s.groups[group]
+		if rows := s.groups.keep(group); len(rows) > 0 {
+			s.old[group] = rows
 		}
 	}
 }
@@ -143,9 +144,10 @@ func (s *groupedRows) settle() (kept []int32, renumbered bool) {
 		return nil, false
 	}
 	numbers := column.Sequence(s.live)
-	for group, rows := range s.groups {
-		kept = append(kept, rows...)
-		s.groups[group] = numbers[len(kept)-len(rows) : len(kept) : len(kept)]
+	for group := range int32(s.groups.len()) {
+		from := len(kept)
+		kept = append(kept, s.groups.get(group)...)
+		s.groups.set(group, numbers[from:len(kept):len(kept)])
 	}
 	var rows column.Frame
 	rows.Append(s.rows.Take(kept))

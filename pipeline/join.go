@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"slices"
 
@@ -16,9 +15,9 @@ import (
 type joiner struct {
 	*join
 	step   *step
-	ctx    context.Context // of the run
-	keys   column.Index    // of the equal keys
-	rights groupedRows     // by key; the spans' bounds follow the input's columns
+	flow   *flow        // the current one
+	keys   column.Index // of the equal keys
+	rights groupedRows  // by key; the spans' bounds follow the input's columns
 	forest spanForest
 	lefts  []int64 // by key
 	// partners counts the left rows that match each right row, if unmatched ones are kept.
@@ -26,6 +25,9 @@ type joiner struct {
 	// wasAlone says of the right rows whose partners changed in this run whether they had none.
 	wasAlone map[int32]bool
 	repeated repeatedKeys
+	// paired counts the pairs of this run, and coded is the right rows as rightRows has prepared them.
+	paired int
+	coded  column.Frame
 }
 
 func (j *joiner) size() int {
@@ -33,7 +35,7 @@ func (j *joiner) size() int {
 }
 
 func (j *joiner) apply(f *flow, in []input, out emitter) error {
-	j.ctx = f.ctx
+	j.flow = f
 	if err := j.takeRights(in[1]); err != nil {
 		return err
 	}
@@ -118,7 +120,7 @@ func (j *joiner) settle() {
 		j.repeated.update(j)
 	}
 	kept, renumbered := j.rights.settle()
-	if j.wasAlone = nil; !renumbered {
+	if j.wasAlone, j.paired, j.coded = nil, 0, (column.Frame{}); !renumbered {
 		return
 	}
 	if j.keepRight {
@@ -126,9 +128,9 @@ func (j *joiner) settle() {
 	}
 	if len(j.spans) > 0 {
 		var entries []spanEntry
-		for key, rows := range j.rights.groups {
-			for _, row := range rows {
-				entries = j.appendEntry(entries, int32(key), row)
+		for key := range int32(j.rights.groups.len()) {
+			for _, row := range j.rights.groups.get(key) {
+				entries = j.appendEntry(entries, key, row)
 			}
 		}
 		j.forest = spanForest{}.with(entries, j.bounds(), &j.rights)
@@ -175,15 +177,7 @@ func (j *joiner) matches(p *probe, row int, old bool) (rights []int32) {
 	case len(j.spans) == 0:
 		rights = j.rights.of(key, old)
 	default:
-		p.search.row, p.search.found, p.search.wanted = row, p.search.found[:0], p.inNew
-		if old {
-			p.search.wanted = p.inOld
-		}
-		for _, tree := range slices.Backward(j.forest) {
-			tree.search(&p.search, key)
-		}
-		rights = p.search.found
-		slices.SortFunc(rights, j.rights.compare)
+		rights = j.overlaps(p, row, old)
 	}
 	if j.lastOnly {
 		return lastOf(rights)
@@ -191,12 +185,24 @@ func (j *joiner) matches(p *probe, row int, old bool) (rights []int32) {
 	return rights
 }
 
+func (j *joiner) overlaps(p *probe, row int, old bool) []int32 {
+	p.search.row, p.search.found, p.search.wanted = row, p.search.found[:0], p.inNew
+	if old {
+		p.search.wanted = p.inOld
+	}
+	for _, tree := range slices.Backward(j.forest) {
+		tree.search(&p.search, p.keys[row])
+	}
+	slices.SortFunc(p.search.found, j.rights.compare)
+	return p.search.found
+}
+
 // interrupted looks at the run's context now and then: wide ranges can make one frame take long.
 func (j *joiner) interrupted(row int) error {
 	if row%256 != 0 {
 		return nil
 	}
-	return j.ctx.Err()
+	return j.flow.ctx.Err()
 }
 
 // unmatched stands for the right side of a left row that has no match.
@@ -218,8 +224,8 @@ func (j *joiner) pairChanged(p *probe, removed bool, out emitter) error {
 		for _, right := range j.orUnmatched(j.matches(p, row, removed)) {
 			pairs.add(row, right)
 		}
-		if err := cmp.Or(pairs.err, j.interrupted(row)); err != nil {
-			return err
+		if err := j.interrupted(row); err != nil || pairs.err != nil {
+			return cmp.Or(pairs.err, err)
 		}
 	}
 	return pairs.flush()
@@ -232,6 +238,7 @@ func (j *joiner) pairStaying(left input, staying map[int32]int64, departed *colu
 		return nil
 	}
 	filter := j.affected(staying)
+	j.flow.revised = true
 	return left.before("right rows changed that left rows may match", filter, func(f column.Frame) error {
 		f = f.Keep(filter.Match(f.Pick(filter.Columns), f.Len))
 		p, err := j.probe(f, j.keys.Find(j.comparable(f.Pick(j.left)), f.Len))

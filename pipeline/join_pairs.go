@@ -43,11 +43,23 @@ func (p *pairs) flush() error {
 	if p.repeats || len(lefts) < left.Len {
 		left = left.Take(lefts)
 	}
-	f, err := p.combine(p.step, left, p.joiner.rights.rows.Take(rights))
+	f, err := p.combine(p.step, left, p.rightRows(len(rights)).Take(rights))
 	if err != nil {
 		return err
 	}
 	return p.out(f, p.removed)
+}
+
+// rightRows returns the right rows, of which some are about to be taken. Once a run has taken more than there
+// are, their repeated text is given a dictionary, which later steps and files then need not find again.
+func (j *joiner) rightRows(taking int) column.Frame {
+	if j.paired += taking; j.paired < max(j.rights.rows.Len, frameRows) {
+		return j.rights.rows
+	}
+	if j.coded.Len == 0 {
+		j.coded = j.rights.rows.Coded()
+	}
+	return j.coded
 }
 
 // emitUnmatchedRights puts right the rows that came, went, or gained or lost their partners.

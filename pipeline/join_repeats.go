@@ -32,14 +32,14 @@ func (r *repeatedKeys) update(j *joiner) {
 	}
 	candidates := j.rights.touched
 	if slices.ContainsFunc(r.listed, func(key int32) bool { return !repeats(key, false) }) {
-		candidates, r.listed = column.Sequence(len(j.rights.groups)), nil
+		candidates, r.listed = column.Sequence(j.rights.groups.len()), nil
 	}
 	for _, key := range candidates {
 		if !repeats(key, false) {
 			continue
 		}
 		at, found := slices.BinarySearchFunc(r.listed, key, func(a, b int32) int {
-			return column.CompareRows(values, int(j.rights.groups[a][0]), values, int(j.rights.groups[b][0]))
+			return column.CompareRows(values, int(j.rights.groups.get(a)[0]), values, int(j.rights.groups.get(b)[0]))
 		})
 		if !found && at < listedRepeats {
 			r.listed = slices.Insert(r.listed, at, key)
@@ -68,7 +68,7 @@ func repeatsOf(op remembering) (r repeats) {
 	}
 	r.count = j.repeated.count
 	for _, key := range j.repeated.listed {
-		rows := j.rights.groups[key]
+		rows := j.rights.groups.get(key)
 		var own column.Frame
 		own.AppendRows(column.Frame{Columns: j.rights.rows.Pick(j.right)}, int(rows[0]), int(rows[0])+1)
 		text := describeRow(j.step.inputs[1].Columns, j.right, own.Columns, 0)

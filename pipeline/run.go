@@ -148,6 +148,7 @@ func (r *run) update(view *table.Table, base *table.State) (*table.Entry, error)
 		u.Discard()
 		return nil, err
 	}
+	u.InPlace = r.revised
 	return u.Finish(r.ctx)
 }
 

@@ -36,7 +36,7 @@ func (t *listed) add(groups []int32, in argument, from int, removed bool) {
 }
 
 func (t *listed) appendResult(out *column.Vector, group int32) error {
-	switch rows := t.values.groups[group]; {
+	switch rows := t.values.groups.get(group); {
 	case len(rows) == 0:
 		out.AppendNull()
 		return nil

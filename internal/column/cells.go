@@ -2,6 +2,7 @@ package column
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"strings"
 )
@@ -140,16 +141,19 @@ func (c Cells) parseUsual(v *Vector, i int) int {
 		}
 	case Boolean:
 		for ; i < len(cells) && cells[i].Spelling() != Quoted; i++ {
+			// The two words share one branch, since which comes next cannot be foreseen.
 			text := cells[i].In(data)
-			if string(text) == "true" {
-				ints[i] = 1
-			} else if string(text) != "false" {
+			value := uint(len("false") - len(text))
+			if value > 1 || cap(text) < 8 || binary.LittleEndian.Uint64(text[:8])&byteMasks[5-value][0] != booleanWords[value] {
 				break
 			}
+			ints[i] = int64(value)
 		}
 	}
 	return i
 }
+
+var booleanWords = [2]uint64{binary.LittleEndian.Uint64([]byte("false\x00\x00\x00")), uint64(binary.LittleEndian.Uint32([]byte("true")))}
 
 func (c Cells) parseOne(v *Vector, i int) (ok bool) {
 	text, s := c.Cells[i].In(c.Data), c.Cells[i].Spelling()
@@ -197,6 +201,9 @@ func (v *Vector) setNull(i int) {
 }
 
 func (c Cells) parseBytes(t Type) (*Vector, int) {
+	if v := c.coded(t); v != nil {
+		return v, -1
+	}
 	size := 0
 	for _, cell := range c.Cells {
 		size += int(cell.packed >> 3)
@@ -204,6 +211,9 @@ func (c Cells) parseBytes(t Type) (*Vector, int) {
 	const word = 16
 	data, offsets := make([]byte, 0, size+word), make([]int, len(c.Cells)+1)
 	v := &Vector{Type: t, Len: len(c.Cells)}
+	if t.Kind == Text {
+		v.entries = varied
+	}
 	for i, cell := range c.Cells {
 		text, s := cell.In(c.Data), cell.Spelling()
 		switch {
@@ -227,6 +237,28 @@ func (c Cells) parseBytes(t Type) (*Vector, int) {
 	}
 	v.Data, v.Offsets = data, offsets
 	return v, -1
+}
+
+// coded returns text as Coded would, or nil if it does not repeat enough.
+func (c Cells) coded(t Type) *Vector {
+	if t.Kind != Text {
+		return nil
+	}
+	d, v := newDictionary(t, len(c.Cells)), &Vector{Len: len(c.Cells), Codes: make([]int32, len(c.Cells))}
+	defer d.release()
+	for from, to := range d.stretches() {
+		for i, cell := range c.Cells[from:to] {
+			switch text := cell.In(c.Data); cell.Spelling() {
+			case Missing:
+				v.setNull(from + i)
+			case Literal:
+				v.Codes[from+i] = d.code(appendCanonical(nil, text))
+			default:
+				v.Codes[from+i] = d.code(text)
+			}
+		}
+	}
+	return d.finish(v)
 }
 
 func appendAsJSON(dst, text []byte, s Spelling) []byte {

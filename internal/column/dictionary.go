@@ -2,114 +2,190 @@ package column
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
+	"iter"
 	"math/bits"
+	"slices"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 )
 
-// Dictionary returns the distinct byte strings of v, and which one each row holds. It gives up,
-// returning nil, on finding more than limit, or new ones at a steady rate that would pass it.
-// A null's code means nothing.
-func (v *Vector) Dictionary(limit int) (entries *Vector, codes []int32) {
-	const trial = 2048
-	d := dictionary{entries: New(v.Type), slots: make([]dictionarySlot, 64)}
-	early := 0 // how many the first trial found
-	codes = make([]int32, v.Len)
-	var known []int32 // by v's own entry: the code plus one
-	if v.Codes != nil && v.Entries() <= 4*v.Len {
-		known = make([]int32, v.Entries())
+// repeatsEnough is how many rows an entry must serve, on average, for a dictionary to pay.
+const repeatsEnough = 4
+
+// Coded returns v's byte strings as Codes into distinct entries, each of which some row holds.
+// It is nil if they do not repeat enough, or all are null.
+func (v *Vector) Coded() *Vector {
+	switch {
+	case v.entries == allUsed:
+		return v
+	case v.entries == varied:
+		return nil
+	case v.Codes != nil && v.Entries() <= repeatsEnough*v.Len:
+		return v.recoded()
 	}
-	for i := range codes {
-		switch {
-		case v.IsNull(i):
-		case known == nil:
-			codes[i] = d.code(v.Bytes(i))
-		default:
-			e := v.Codes[i]
-			if known[e] == 0 {
-				known[e] = d.code(v.Entry(int(e))) + 1
+	d, out := newDictionary(v.Type, v.Len), &Vector{Len: v.Len, Nulls: v.Nulls, Codes: make([]int32, v.Len)}
+	defer d.release()
+	for from, to := range d.stretches() {
+		for i := from; i < to; i++ {
+			if !v.IsNull(i) {
+				out.Codes[i] = d.code(v.Bytes(i))
 			}
-			codes[i] = known[e] - 1
-		}
-		if i == trial {
-			early = d.entries.Len
-		}
-		found := d.entries.Len
-		if found > limit || i == 2*trial && 10*(found-early) > 9*early && (found-early)*(v.Len/trial) > limit {
-			return nil, nil
 		}
 	}
-	return d.entries, codes
+	return d.finish(out)
 }
 
+// Coded returns the frame with its text in the form that Vector.Coded gives, where that pays.
+func (f Frame) Coded() Frame {
+	return f.each(f.Len, func(v *Vector) *Vector {
+		if !v.Type.IsBytes() {
+			return v
+		}
+		return cmp.Or(v.Coded(), v)
+	})
+}
+
+// MarkCoded says that v, which its caller has just made, is as Coded returns it.
+func (v *Vector) MarkCoded() { v.entries = allUsed }
+
+// recoded looks at each entry once, however many rows hold it.
+func (v *Vector) recoded() *Vector {
+	codes := make([]int32, v.Entries()) // by entry; at first, whether a row holds it
+	for i, e := range v.Codes {
+		if !v.IsNull(i) {
+			codes[e] = 1
+		}
+	}
+	if v.entries == distinct && v.Entries() <= v.Len/repeatsEnough && !slices.Contains(codes, 0) {
+		whole := *v
+		whole.MarkCoded()
+		return &whole
+	}
+	d := newDictionary(v.Type, len(codes))
+	defer d.release()
+	d.most = v.Len / repeatsEnough
+	for from, to := range d.stretches() {
+		for e := from; e < to; e++ {
+			if codes[e] != 0 && v.entries == distinct {
+				codes[e] = d.add(v.Entry(e))
+			} else if codes[e] != 0 {
+				codes[e] = d.code(v.Entry(e))
+			}
+		}
+	}
+	if d.hopeless {
+		return nil
+	}
+	return d.finish(&Vector{Len: v.Len, Nulls: v.Nulls, Codes: Gather(codes, v.Codes)})
+}
+
+// dictionary numbers the distinct values among some byte strings.
 type dictionary struct {
-	entries *Vector
-	slots   []dictionarySlot
+	entries     *Vector
+	count, most int // of the strings, and of the entries that are worth having
+	hopeless    bool
+
+	slots []int32 // codes plus one; zero is free
+	keys  []entryKey
 }
 
-// A string of up to 15 bytes is held in its slot, with its length; of a longer one, its hash is.
-type dictionarySlot struct {
-	low, high uint64
-	code      int32 // plus one; zero is free
+// entryKey holds a string of up to 15 bytes with its length, and of a longer one its hash.
+type entryKey struct{ low, high uint64 }
+
+var dictionaries = sync.Pool{New: func() any { return new(dictionary) }}
+
+func newDictionary(t Type, count int) *dictionary {
+	d := dictionaries.Get().(*dictionary)
+	*d = dictionary{entries: New(t), count: count, most: count / repeatsEnough, slots: d.slots, keys: d.keys[:0]}
+	d.resize(512)
+	return d
+}
+
+func (d *dictionary) release() {
+	d.entries = nil
+	dictionaries.Put(d)
+}
+
+// stretches yields the strings to code, a range at a time. It gives up on finding too many entries, or
+// new ones at a steady rate that would make too many.
+func (d *dictionary) stretches() iter.Seq2[int, int] {
+	const trial = 2048
+	return func(yield func(from, to int) bool) {
+		early := 0 // how many the first trial found
+		for from, step := 0, min(trial, d.most+1); from < d.count && !d.hopeless && yield(from, min(from+step, d.count)); from += step {
+			found := d.entries.Len
+			if from == 0 {
+				early = found
+			}
+			d.hopeless = found > d.most || from == trial && 10*(found-early) > 9*early && (found-early)*(d.count/trial) > d.most
+		}
+	}
+}
+
+// finish gives the entries to a vector that has its codes, unless they are not worth having.
+func (d *dictionary) finish(v *Vector) *Vector {
+	if d.hopeless || d.entries.Len == 0 {
+		return nil
+	}
+	v.Type, v.Data, v.Offsets, v.entries = d.entries.Type, d.entries.Data, d.entries.Offsets, allUsed
+	return v
+}
+
+func (d *dictionary) add(text []byte) int32 {
+	d.entries.AppendBytes(text)
+	return int32(d.entries.Len - 1)
 }
 
 func (d *dictionary) code(text []byte) int32 {
 	const long = 0xff << 56
-	var low, high uint64
-	if n := uint(len(text)); n < 16 {
-		low, high = firstBytes(text)
-		high |= uint64(n) << 56
+	var key entryKey
+	if n := uint(len(text)); n >= 16 {
+		key = entryKey{xxh3.HashSeed(text, hashSeed), long}
 	} else {
-		low, high = xxh3.HashSeed(text, hashSeed), long
-	}
-	for at := d.home(low, high); ; at = (at + 1) & (len(d.slots) - 1) {
-		s := &d.slots[at]
-		if s.code == 0 {
-			d.entries.AppendBytes(text)
-			*s = dictionarySlot{low, high, int32(d.entries.Len)}
-			if 2*d.entries.Len > len(d.slots) {
-				d.grow()
-			}
-			return int32(d.entries.Len - 1)
+		whole := text
+		if cap(text) < 16 {
+			var padded [16]byte
+			whole = append(padded[:0], text...)
 		}
-		if s.low == low && s.high == high && (high != long || bytes.Equal(d.entries.Entry(int(s.code-1)), text)) {
-			return s.code - 1
+		whole = whole[:16]
+		key.low = binary.LittleEndian.Uint64(whole) & byteMasks[n][0]
+		key.high = binary.LittleEndian.Uint64(whole[8:])&byteMasks[n][1] | uint64(n)<<56
+	}
+	for at := d.home(key); ; at = (at + 1) & (len(d.slots) - 1) {
+		code := d.slots[at] - 1
+		if code < 0 {
+			d.keys = append(d.keys, key)
+			if d.slots[at] = int32(len(d.keys)); 4*len(d.keys) > len(d.slots) {
+				d.resize(4 * len(d.slots))
+			}
+			return d.add(text)
+		}
+		if d.keys[code] == key && (key.high != long || bytes.Equal(d.entries.Entry(int(code)), text)) {
+			return code
 		}
 	}
 }
 
-func (d *dictionary) home(low, high uint64) int {
-	a, b := bits.Mul64(low^hashSeed, high^hashSeed^0x9e3779b97f4a7c15)
+func (d *dictionary) home(key entryKey) int {
+	a, b := bits.Mul64(key.low^hashSeed, key.high^hashSeed^0x9e3779b97f4a7c15)
 	return int((a^b)*0xd6e8feb86659fd93>>32) & (len(d.slots) - 1)
 }
 
-func (d *dictionary) grow() {
-	old := d.slots
-	d.slots = make([]dictionarySlot, 4*len(old))
-	for _, s := range old {
-		if s.code != 0 {
-			at := d.home(s.low, s.high)
-			for d.slots[at].code != 0 {
-				at = (at + 1) & (len(d.slots) - 1)
-			}
-			d.slots[at] = s
+func (d *dictionary) resize(slots int) {
+	d.slots = append(d.slots[:0], make([]int32, slots)...)
+	for code, key := range d.keys {
+		at := d.home(key)
+		for d.slots[at] != 0 {
+			at = (at + 1) & (slots - 1)
 		}
+		d.slots[at] = int32(code + 1)
 	}
 }
 
-// firstBytes packs up to 15 bytes into two words, padded with zeros.
-func firstBytes(text []byte) (low, high uint64) {
-	n := uint(len(text))
-	if cap(text) < 16 {
-		var padded [16]byte
-		copy(padded[:], text)
-		return binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint64(padded[8:])
-	}
-	text = text[:16]
-	return binary.LittleEndian.Uint64(text) & byteMasks[n&15][0], binary.LittleEndian.Uint64(text[8:]) & byteMasks[n&15][1]
-}
-
+// byteMasks keep the first n of 16 bytes.
 var byteMasks = func() (masks [16][2]uint64) {
 	for n := range masks {
 		masks[n] = [2]uint64{1<<(8*n) - 1, 1<<(8*max(n-8, 0)) - 1}

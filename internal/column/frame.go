@@ -26,7 +26,8 @@ func (f Frame) each(n int, do func(*Vector) *Vector) Frame {
 
 // Take returns the given rows, as Vector.Take does.
 func (f Frame) Take(rows []int32) Frame {
-	return f.each(len(rows), func(v *Vector) *Vector { return v.Take(rows) })
+	padded := hasNegative(rows)
+	return f.each(len(rows), func(v *Vector) *Vector { return v.take(rows, padded) })
 }
 
 // Keep is Take for rows that are ascending and distinct.
@@ -35,6 +36,20 @@ func (f Frame) Keep(rows []int32) Frame {
 		return f
 	}
 	return f.Take(rows)
+}
+
+// Without returns all rows but some, which are ascending and distinct.
+func (f Frame) Without(rows []int32) Frame {
+	if len(rows) == 0 {
+		return f
+	}
+	return f.Where(func(row int) bool {
+		gone := len(rows) > 0 && int(rows[0]) == row
+		if gone {
+			rows = rows[1:]
+		}
+		return !gone
+	})
 }
 
 // Where returns the rows for which keep is true.
@@ -107,11 +122,7 @@ func (f Frame) Size() int {
 
 // Sorted returns the rows in the order of their keys.
 func (f Frame) Sorted() Frame {
-	sorted := true
-	for i := 1; i < f.Len && sorted; i++ {
-		sorted = CompareRows(f.Key, i-1, f.Key, i) <= 0
-	}
-	if sorted {
+	if Ascending(f.Key, f.Len) {
 		return f
 	}
 	rows := Sequence(f.Len)

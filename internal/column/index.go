@@ -12,14 +12,20 @@ import (
 // other. Every call passes columns of the same types. The zero Index is empty; Find may be called
 // concurrently while nothing is added.
 type Index struct {
-	slots []slot
-	count int
-	null  int32   // for a single 64-bit column: the null's number plus one
-	keys  *Vector // for anything else: each number's bytes
+	slots         []slot
+	count, hashed int
+	keys          *Vector // unless it is a single 64-bit column: each number's bytes
+
+	// These are for a single 64-bit column. Ids tend to lie close together, and those from base on
+	// are looked up by their distance from it.
+	null        int32   // the null's number plus one
+	direct      []int32 // numbers plus one
+	base        int64
+	least, most int64 // of the values in slots
 }
 
 type slot struct {
-	hash   uint64 // of a single 64-bit column it is one to one, so it stands for the value
+	key    uint64 // the value of a single 64-bit column, and else a hash
 	number int32  // plus one; zero is free
 }
 
@@ -32,7 +38,7 @@ func (x *Index) Len() int { return x.count }
 // Size returns the bytes that the index takes.
 func (x *Index) Size() int {
 	if x.keys == nil {
-		return 16 * len(x.slots)
+		return 16*len(x.slots) + 4*len(x.direct)
 	}
 	return 16*len(x.slots) + x.keys.Size()
 }
@@ -61,61 +67,109 @@ func (x *Index) lookUp(columns []*Vector, n int, add bool) []int32 {
 }
 
 func (x *Index) lookUpInts(v *Vector, numbers []int32, add bool) {
-	for i := range numbers {
-		if !v.IsNull(i) {
-			hash := (uint64(v.Ints[i]) ^ hashSeed) * 0x9e3779b97f4a7c15
-			numbers[i] = x.probe((hash^hash>>32)*0xd6e8feb86659fd93, nil, add)
+	for i, value := range v.Ints[:len(numbers)] {
+		var number *int32
+		switch at := uint64(value - x.base); {
+		case v.IsNull(i):
+			number = &x.null
+		case at < uint64(len(x.direct)):
+			number = &x.direct[at]
+		default:
+			numbers[i] = x.probe(uint64(value), nil, add)
 			continue
 		}
-		if add && x.null == 0 {
+		if *number == 0 && add {
 			x.count++
-			x.null = int32(x.count)
+			*number = int32(x.count)
 		}
-		numbers[i] = x.null - 1
+		numbers[i] = *number - 1
 	}
 }
 
-func (x *Index) probe(hash uint64, key []byte, add bool) int32 {
-	if add && 2*x.count >= len(x.slots) {
+func (x *Index) probe(key uint64, whole []byte, add bool) int32 {
+	if len(x.slots) == 0 {
+		if !add {
+			return -1
+		}
+		x.slots = make([]slot, firstSlots)
+	}
+	for at := x.home(key); ; at = (at + 1) & (len(x.slots) - 1) {
+		switch s := &x.slots[at]; {
+		case s.number == 0 && !add:
+			return -1
+		case s.number == 0:
+			x.count++
+			*s = slot{key, int32(x.count)}
+			x.added(int64(key), whole)
+			return int32(x.count) - 1
+		case s.key == key && (x.keys == nil || bytes.Equal(x.keys.Entry(int(s.number-1)), whole)):
+			return s.number - 1
+		}
+	}
+}
+
+const firstSlots = 16
+
+// added follows the filling of a slot.
+func (x *Index) added(value int64, whole []byte) {
+	if x.hashed++; x.keys != nil {
+		x.keys.AppendBytes(whole)
+	} else if x.hashed == 1 {
+		x.least, x.most = value, value
+	} else {
+		x.least, x.most = min(x.least, value), max(x.most, value)
+	}
+	if 2*x.hashed > len(x.slots) && (x.keys != nil || !x.widen()) {
 		x.grow()
 	}
-	if len(x.slots) == 0 {
-		return -1
-	}
-	for at := x.home(hash); ; at = (at + 1) & (len(x.slots) - 1) {
-		s := &x.slots[at]
-		if s.number == 0 {
-			if !add {
-				return -1
-			}
-			x.count++
-			*s = slot{hash, int32(x.count)}
-			if x.keys != nil {
-				x.keys.AppendBytes(key)
-			}
-			return s.number - 1
-		}
-		if s.hash == hash && (x.keys == nil || bytes.Equal(x.keys.Entry(int(s.number-1)), key)) {
-			return s.number - 1
-		}
-	}
 }
 
-func (x *Index) home(hash uint64) int {
-	at, _ := bits.Mul64(hash, uint64(len(x.slots)))
+func (x *Index) home(key uint64) int {
+	hash := (key ^ hashSeed) * 0x9e3779b97f4a7c15
+	at, _ := bits.Mul64((hash^hash>>32)*0xd6e8feb86659fd93, uint64(len(x.slots)))
 	return int(at)
 }
 
 func (x *Index) grow() {
 	old := x.slots
-	x.slots = make([]slot, max(2*len(old), 16))
+	x.slots = make([]slot, 2*len(old))
 	for _, s := range old {
 		if s.number != 0 {
-			at := x.home(s.hash)
+			at := x.home(s.key)
 			for x.slots[at].number != 0 {
 				at = (at + 1) & (len(x.slots) - 1)
 			}
 			x.slots[at] = s
 		}
 	}
+}
+
+// widen empties the slots into direct, if that would take no more memory than hashing all values does.
+func (x *Index) widen() bool {
+	const far = 1 << 61
+	first, last := x.least, x.most
+	if x.direct != nil {
+		first, last = min(first, x.base), max(last, x.base+int64(len(x.direct))-1)
+	}
+	if first < -far || last > far || last-first > 6*int64(x.count) {
+		return false
+	}
+	room := (last - first) / 2 // on the sides that have overflowed
+	if first == x.least {
+		first -= room
+	}
+	if last == x.most {
+		last += room
+	}
+	direct := make([]int32, last-first+1)
+	if x.direct != nil {
+		copy(direct[x.base-first:], x.direct)
+	}
+	for _, s := range x.slots {
+		if s.number != 0 {
+			direct[int64(s.key)-first] = s.number
+		}
+	}
+	x.direct, x.base, x.slots, x.hashed = direct, first, nil, 0
+	return true
 }

@@ -2,6 +2,8 @@ package column
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"strconv"
 )
 
@@ -137,34 +139,38 @@ func parseScaled(text []byte, t Type, lenient bool) (Int128, bool) {
 // parseShort is parseScaled for the usual case: digits, a point, and a result below 10^18.
 // It is false for anything else, valid or not.
 func parseShort(b []byte, scale int) (int64, bool) {
+	const eachByte = 0x0101010101010101
 	negative := len(b) > 1 && b[0] == '-'
 	if negative {
 		b = b[1:]
 	}
-	var x int64
-	i := 0
-	for ; i < len(b) && b[i]-'0' <= 9; i++ {
-		x = x*10 + int64(b[i]-'0')
-	}
-	if i == 0 || i+scale > NarrowDigits || b[0] == '0' && i > 1 {
+	if uint(len(b)-1) > NarrowDigits || cap(b) < 8 {
 		return 0, false
 	}
-	if i < len(b) {
-		fraction := b[i+1:]
-		if b[i] != '.' || len(fraction) == 0 || len(fraction) > scale {
-			return 0, false
-		}
-		for _, c := range fraction {
-			if c-'0' > 9 {
+	var x uint64
+	point := len(b)
+	// Eight bytes at a time, the odd ones first. Digits are moved to the word's end, behind zeros.
+	for from, to := 0, (len(b)-1)&7+1; from < len(b); from, to = to, to+8 {
+		digits := (binary.LittleEndian.Uint64(b[from:from+8]) ^ eachByte*'0') << (uint(from-to) * 8 & 63)
+		worth := uint64(1e8)
+		if others := (digits + eachByte*(0x80-10) | digits) & (eachByte * 0x80); others != 0 {
+			at := uint(bits.TrailingZeros64(others)) & 56
+			if others&(others-1) != 0 || byte(digits>>at) != '.'^'0' || point < len(b) {
 				return 0, false
 			}
-			x = x*10 + int64(c-'0')
+			before := uint64(1)<<at - 1
+			digits, worth, point = digits&before<<8|digits&(^before<<8), 1e7, to-8+int(at/8)
 		}
-		scale -= len(fraction)
+		digits = (digits * (10<<8 + 1) >> 8) & 0x00ff00ff00ff00ff
+		digits = (digits * (100<<16 + 1) >> 16) & 0x0000ffff0000ffff
+		x = x*worth + digits*(10000<<32+1)>>32
 	}
-	x *= int64(powersOfTen[scale].Lo)
-	if negative {
+	missing := scale - max(len(b)-1-point, 0)
+	if point == 0 || point == len(b)-1 || missing < 0 || point+scale > NarrowDigits || b[0] == '0' && point > 1 {
+		return 0, false
+	}
+	if x *= powersOfTen[missing].Lo; negative {
 		x = -x
 	}
-	return x, true
+	return int64(x), true
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
+	"sort"
 )
 
 // Compare orders row i of a and row j of b, which have one type. Nulls come last, after NaN.
@@ -34,6 +35,40 @@ func CompareRows(a []*Vector, i int, b []*Vector, j int) int {
 		}
 	}
 	return 0
+}
+
+// Ascending reports whether the first n rows are in order.
+func Ascending(key []*Vector, n int) bool {
+	var leading []int64 // of a first column that needs no more than comparing these
+	if len(key) > 0 && key[0].Nulls == nil && key[0].High == nil {
+		leading = key[0].Ints
+	}
+	for i := 1; i < n; i++ {
+		if (i >= len(leading) || leading[i-1] >= leading[i]) && CompareRows(key, i-1, key, i) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// Seek returns the first of the sorted rows after from and before to that is not below a row of
+// target, or to. The nearer that is, the less it costs.
+func Seek(sorted []*Vector, from, to int, target []*Vector, row int) int {
+	step := 1
+	for ; from+step < to && CompareRows(sorted, from+step, target, row) < 0; step *= 2 {
+		from += step
+	}
+	return from + 1 + sort.Search(min(step, to-from)-1, func(i int) bool { return CompareRows(sorted, from+1+i, target, row) >= 0 })
+}
+
+// Identical reports whether two vectors of one type and length would be stored alike.
+func Identical(a, b *Vector) bool {
+	for i := range a.Len {
+		if Compare(a, i, b, i) != 0 || a.Floats != nil && !a.IsNull(i) && math.Signbit(a.Floats[i]) != math.Signbit(b.Floats[i]) {
+			return false
+		}
+	}
+	return true
 }
 
 // orderedBits maps a double to an integer in the same order, with one zero and one NaN.

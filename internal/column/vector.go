@@ -26,7 +26,25 @@ type Vector struct {
 	Offsets []int
 	Codes   []int32
 
-	void bool // see Void
+	void    bool // see Void
+	entries entryKind
+}
+
+// entryKind is what is known of a vector's entries, which saves Coded from finding out.
+type entryKind uint8
+
+const (
+	distinct entryKind = 1 + iota // no two are equal
+	allUsed                       // that, and some row holds each
+	varied                        // too few are equal for a dictionary
+)
+
+// ofPart returns what still holds of some of the rows.
+func (k entryKind) ofPart() entryKind {
+	if k == distinct || k == allUsed {
+		return distinct
+	}
+	return 0
 }
 
 // New returns an empty vector to append to.
@@ -116,7 +134,7 @@ func (v *Vector) Size() int {
 // Slice returns rows from up to to, without copying.
 func (v *Vector) Slice(from, to int) *Vector {
 	out := &Vector{
-		Type: v.Type, Len: to - from, Data: slices.Clip(v.Data), Offsets: v.Offsets, void: v.void,
+		Type: v.Type, Len: to - from, Data: slices.Clip(v.Data), Offsets: v.Offsets, void: v.void, entries: v.entries.ofPart(),
 		Nulls: cut(v.Nulls, from, to), Ints: cut(v.Ints, from, to), High: cut(v.High, from, to),
 		Floats: cut(v.Floats, from, to), Codes: cut(v.Codes, from, to),
 	}
@@ -135,15 +153,24 @@ func cut[T any](s []T, from, to int) []T {
 
 // Take returns the given rows, in that order; -1 gives a null. It may keep rows, which must not
 // change afterwards. Byte strings are not copied.
-func (v *Vector) Take(rows []int32) *Vector {
+func (v *Vector) Take(rows []int32) *Vector { return v.take(rows, hasNegative(rows)) }
+
+func hasNegative(rows []int32) bool {
+	var all int32
+	for _, row := range rows {
+		all |= row
+	}
+	return all < 0
+}
+
+func (v *Vector) take(rows []int32, padded bool) *Vector {
 	if v.void {
 		return Void(v.Type, len(rows))
 	}
 	if v.Len == 0 || len(rows) == 0 {
 		return AllNull(v.Type, len(rows))
 	}
-	out := &Vector{Type: v.Type, Len: len(rows), Data: slices.Clip(v.Data), Offsets: v.Offsets}
-	padded := slices.Min(rows) < 0
+	out := &Vector{Type: v.Type, Len: len(rows), Data: slices.Clip(v.Data), Offsets: v.Offsets, entries: v.entries.ofPart()}
 	if padded {
 		out.Nulls = make([]bool, len(rows))
 		rows = slices.Clone(rows)
@@ -160,6 +187,21 @@ func (v *Vector) Take(rows []int32) *Vector {
 		out.Codes = rows
 	}
 	return out
+}
+
+// With returns v with the given rows holding those of values, in turn.
+func (v *Vector) With(rows []int32, values *Vector) *Vector {
+	all, picks := New(v.Type), Sequence(v.Len)
+	kept := v // what picks counts in
+	if v.Codes != nil && v.Nulls == nil {
+		kept, picks = &Vector{Type: v.Type, Len: v.Entries(), Data: v.Data, Offsets: v.Offsets}, slices.Clone(v.Codes)
+	}
+	all.Append(kept)
+	all.Append(values)
+	for i, row := range rows {
+		picks[row] = int32(kept.Len + i)
+	}
+	return all.Take(picks)
 }
 
 // Gather returns the elements of s at the given rows, or nil if s is.

@@ -87,14 +87,24 @@ func TestTakeSliceAndAppendAgreeWithAList(t *testing.T) {
 func TestDictionary(t *testing.T) {
 	plain := randomVector(rand.New(rand.NewPCG(6, 6)), Of(Text), 3000)
 	for _, v := range []*Vector{plain, plain.Take(Sequence(2000)), plain.Slice(5, 2900)} {
-		entries, codes := v.Dictionary(80)
-		if few, _ := v.Dictionary(79); entries.Len != 80 || few != nil {
-			t.Fatalf("%d entries; under a lower limit, %v", entries.Len, few)
+		coded := v.Coded()
+		if coded.Entries() != 80 || !Identical(coded, v) {
+			t.Fatalf("%d entries, or other values", coded.Entries())
 		}
-		for i, code := range codes {
-			if !v.IsNull(i) && !bytes.Equal(entries.Entry(int(code)), v.Bytes(i)) {
-				t.Fatalf("row %d is %q, not %q", i, v.Bytes(i), entries.Entry(int(code)))
-			}
+		if few := v.Slice(0, 40).Coded(); few != nil {
+			t.Errorf("40 rows got a dictionary of %d", few.Entries())
 		}
+	}
+}
+
+// Deleted rows must leave no trace in a file.
+func TestADictionaryHasOnlyWhatRowsHold(t *testing.T) {
+	plain := New(Of(Text))
+	for i := range 300 {
+		plain.AppendBytes([]byte([]string{"kept", "secret", "other"}[i%3]))
+	}
+	rest := Frame{Len: 300, Columns: []*Vector{plain.Coded()}}.Where(func(row int) bool { return row%3 != 1 }).Columns[0]
+	if coded := rest.Coded(); string(coded.Data) != "keptother" || !Identical(coded, rest) {
+		t.Errorf("the entries are %q", coded.Data)
 	}
 }

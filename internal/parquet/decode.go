@@ -84,6 +84,7 @@ func (s *scratch) decodeValues(v *column.Vector, data []byte, count int) {
 	switch {
 	case v.Offsets != nil:
 		v.Codes = spread(must(codeRuns.DecodeInt32(make([]int32, 0, v.Len+8), data))[:count], v.Nulls)
+		v.MarkCoded()
 	case v.Type.IsBytes():
 		v.Data, v.Offsets = decodePlain(data, v.Len, v.Nulls)
 	case v.Type.Kind == column.Double:

@@ -55,6 +55,7 @@ type scratch struct {
 	page, values, compressed, levels []byte
 	ints                             []int64
 	narrow                           []int32
+	floats                           []float64
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
@@ -72,7 +73,7 @@ func Encode(v *column.Vector) Chunk {
 	case v.Type.IsBytes():
 		encoding = s.encodeBytes(v, &c)
 	case v.Type.Kind == column.Double:
-		s.encodeDoubles(present(nil, v.Floats, v.Nulls), &c)
+		s.encodeDoubles(present(&s.floats, v.Floats, v.Nulls), &c)
 	case v.Type.IsWide():
 		s.encodeWide(v, &c)
 	default:
@@ -108,24 +109,22 @@ func (s *scratch) encodeLevels(v *column.Vector) (nulls int) {
 }
 
 // present returns the values that are not null, in buf if there are nulls.
-func present[T any](buf, values []T, nulls []bool) []T {
+func present[T any](buf *[]T, values []T, nulls []bool) []T {
 	if nulls == nil {
 		return values
 	}
-	buf = buf[:0]
+	*buf = slices.Grow((*buf)[:0], len(values))
+	kept, n := (*buf)[:len(values)], 0
 	for i, value := range values {
-		if !nulls[i] {
-			buf = append(buf, value)
+		if kept[n] = value; !nulls[i] {
+			n++
 		}
 	}
-	return buf
+	return kept[:n]
 }
 
 func (s *scratch) encodeInts(v *column.Vector, c *Chunk) format.Encoding {
-	values := present(s.ints, v.Ints, v.Nulls)
-	if v.Nulls != nil {
-		s.ints = values
-	}
+	values := present(&s.ints, v.Ints, v.Nulls)
 	if v.Type.Kind == column.Boolean {
 		for group := range slices.Chunk(values, 8) {
 			var bits byte
@@ -190,16 +189,17 @@ func (s *scratch) encodeWide(v *column.Vector, c *Chunk) {
 }
 
 func (s *scratch) encodeBytes(v *column.Vector, c *Chunk) format.Encoding {
-	entries, codes := v.Dictionary(v.Len / 4)
-	if entries == nil {
+	coded := v.Coded()
+	if coded == nil {
 		s.page = appendPlain(s.page, v)
 		return format.Plain
 	}
+	entries := &column.Vector{Type: v.Type, Len: coded.Entries(), Data: coded.Data, Offsets: coded.Offsets}
 	s.values = appendPlain(s.values[:0], entries)
 	s.addPage(c, s.values, format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(
 		format.DictionaryPageHeader{NumValues: int32(entries.Len), Encoding: format.Plain})})
 	c.meta.Encoding = append(c.meta.Encoding, format.Plain)
-	s.values = must(codeRuns.EncodeInt32(s.values, present(codes, codes, v.Nulls)))
+	s.values = must(codeRuns.EncodeInt32(s.values, present(&s.narrow, coded.Codes, v.Nulls)))
 	s.page = append(s.page, s.values...)
 
 	least, most := entries.Entry(0), entries.Entry(0)

@@ -78,6 +78,19 @@ func (f *File) Groups() int { return len(f.groups) }
 // Rows returns how many rows a row group has.
 func (f *File) Rows(group int) int { return int(f.groups[group].NumRows) }
 
+// Ends returns the least and the greatest value of a column in a row group. It is nil if there are
+// nulls, or the footer does not say.
+func (f *File) Ends(group, position int) *column.Vector {
+	s := f.groups[group].Columns[position].MetaData.Statistics
+	if s.NullCount > 0 || len(s.MinValue) == 0 || len(s.MaxValue) == 0 {
+		return nil
+	}
+	ends := column.New(f.Schema[position].Type)
+	appendBound(ends, s.MinValue)
+	appendBound(ends, s.MaxValue)
+	return ends
+}
+
 // Chunk reads one column of one row group.
 func (f *File) Chunk(group, position int) (c Chunk, err error) {
 	defer recoverDamage(&err)

@@ -11,6 +11,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"sluice/internal/column"
+	"sluice/internal/worker"
 )
 
 // Group is a row group: one chunk for each column.
@@ -22,10 +23,10 @@ type Group struct {
 // EncodeGroup encodes vectors of that many rows.
 func EncodeGroup(rows int, vectors []*column.Vector) Group {
 	g := Group{Rows: rows, Chunks: make([]Chunk, len(vectors))}
-	for i, v := range vectors {
-		g.Chunks[i] = Encode(v)
-	}
-	return g
+	return must(g, worker.Columns(len(vectors), rows, func(i int) error {
+		g.Chunks[i] = Encode(vectors[i])
+		return nil
+	}))
 }
 
 // Size returns the encoded bytes.

@@ -14,6 +14,7 @@ import (
 	"sluice/internal/catalog"
 	"sluice/internal/dataset"
 	"sluice/internal/wire"
+	"sluice/internal/worker"
 )
 
 // Apply checks a document and, unless it is a dry run, stores it and starts what it defines.
@@ -30,7 +31,7 @@ func (s *Service) Apply(ctx context.Context, document []byte, dryRun bool) (wire
 	if err != nil || dryRun {
 		return applied, err
 	}
-	return applied, together(slices.Collect(maps.Keys(definitions.Datasets)), func(name string) error {
+	return applied, worker.Together(slices.Collect(maps.Keys(definitions.Datasets)), func(name string) error {
 		t, definition := s.running.Load().byName[name], definitions.Datasets[name]
 		if t == nil || t.Dataset == nil || s.home(t.ID) == "" {
 			return nil // it has been deleted already, or has to wait for a worker

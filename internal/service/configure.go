@@ -77,7 +77,7 @@ func (s *Service) spread(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 	defer cancel()
 	s.activity.flush(ctx)
-	_ = together(s.peers.Roster().Others, func(peer string) error {
+	_ = worker.Together(s.peers.Roster().Others, func(peer string) error {
 		_, err := s.call(ctx, peer, errand{known: s.knows(), Kind: errandPing})
 		return err
 	})

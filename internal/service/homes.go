@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"go.uber.org/zap"
-	"golang.org/x/sync/errgroup"
 
 	"sluice/internal/peers"
 	"sluice/internal/schedule"
@@ -72,7 +71,7 @@ func (s *Service) settleIn(ctx context.Context) error {
 		}
 	}
 	var mu sync.Mutex
-	err := together(coming, func(id string) error {
+	err := worker.Together(coming, func(id string) error {
 		err := s.takeUp(ctx, r, id)
 		mu.Lock()
 		defer mu.Unlock()
@@ -135,15 +134,4 @@ func (s *Service) wake(r *running, id string) {
 	} else if id == activityID {
 		s.activity.announcer.Wake()
 	}
-}
-
-// together works on a few items at a time, and returns the first error.
-func together[T any](items []T, do func(T) error) error {
-	const atOnce = 16
-	var jobs errgroup.Group
-	jobs.SetLimit(atOnce)
-	for _, item := range items {
-		jobs.Go(func() error { return do(item) })
-	}
-	return jobs.Wait()
 }

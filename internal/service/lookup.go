@@ -9,6 +9,7 @@ import (
 	"sluice/internal/access"
 	"sluice/internal/dataset"
 	"sluice/internal/wire"
+	"sluice/internal/worker"
 )
 
 // NotFound says that something a request names does not exist.
@@ -27,7 +28,7 @@ func (s *Service) Tables(ctx context.Context) ([]*Table, error) {
 			}
 		}
 	}
-	return tables, together(unopened, func(t *Table) error { return t.Open(ctx) })
+	return tables, worker.Together(unopened, func(t *Table) error { return t.Open(ctx) })
 }
 
 // Empty reports whether no table is defined.

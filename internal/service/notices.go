@@ -102,7 +102,7 @@ func (s *Service) readNoticed(ctx context.Context) error {
 	ids := slices.Collect(maps.Keys(s.notices.behind))
 	clear(s.notices.behind)
 	s.notices.mu.Unlock()
-	return together(ids, func(id string) error {
+	return worker.Together(ids, func(id string) error {
 		_, err := s.tables.Lazy(id).Refresh(ctx)
 		if err != nil {
 			s.fallBehind(id)

@@ -94,7 +94,7 @@ func (s *Service) gatherReports(ctx context.Context) error {
 		}
 	}
 	var mu sync.Mutex
-	err := together(others, func(peer string) error {
+	err := worker.Together(others, func(peer string) error {
 		out, err := s.call(ctx, peer, errand{Kind: errandReport, Everything: everything})
 		for id, version := range out.Versions {
 			s.learn(id, version, nil)

@@ -247,7 +247,7 @@ func (s *Service) release() {
 		t.stop()
 	}
 	// A position that is not saved only means repeated events.
-	_ = together(running.tables, func(t *Table) error { return t.announcer.Save(ctx) })
+	_ = worker.Together(running.tables, func(t *Table) error { return t.announcer.Save(ctx) })
 	if s.engine != nil {
 		s.scheduler.Stop()
 		s.keeper.Stop()

@@ -1,6 +1,10 @@
 package service
 
-import "context"
+import (
+	"context"
+
+	"sluice/internal/worker"
+)
 
 // Wait returns once all that was accepted before the call has landed, every view has caught up or
 // stopped, and their events and Delta logs are written.
@@ -8,7 +12,7 @@ func (s *Service) Wait(ctx context.Context) error {
 	if err := s.catchUp(ctx); err != nil {
 		return err
 	}
-	if err := together(s.running.Load().tables, func(t *Table) error { return s.atHome(ctx, errandPublish, t.ID) }); err != nil {
+	if err := worker.Together(s.running.Load().tables, func(t *Table) error { return s.atHome(ctx, errandPublish, t.ID) }); err != nil {
 		return err
 	}
 	if err := s.activity.Sync(ctx); err != nil {
@@ -25,7 +29,7 @@ func (s *Service) catchUp(ctx context.Context) error {
 }
 
 func (s *Service) syncDatasets(ctx context.Context) error {
-	return together(s.running.Load().tables, func(t *Table) error {
+	return worker.Together(s.running.Load().tables, func(t *Table) error {
 		if t.Dataset == nil {
 			return nil
 		}

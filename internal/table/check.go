@@ -13,6 +13,7 @@ import (
 
 	"sluice/internal/store"
 	"sluice/internal/wire"
+	"sluice/internal/worker"
 )
 
 // checker gathers what Check finds.
@@ -95,7 +96,7 @@ func (c *checker) files(ctx context.Context, files []*File, expiry time.Time) er
 		return seen
 	})
 	for few := range slices.Chunk(files, 4) {
-		err := together(few, func(f *File) error {
+		err := worker.Together(few, func(f *File) error {
 			data, err := c.store.Get(ctx, c.Key(f.Name))
 			if err == nil {
 				err = f.verify(data)
@@ -179,7 +180,7 @@ func (c *checker) snapshot(ctx context.Context, m mark) error {
 	if err != nil {
 		return c.note(ctx, m.name(), 0, err)
 	}
-	return together(s.pages(), func(name string) error {
+	return worker.Together(s.pages(), func(name string) error {
 		var page json.RawMessage
 		err := c.getPacked(ctx, name, &page)
 		if errors.Is(err, store.ErrNotFound) {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"sluice/internal/worker"
+
 	"github.com/zeebo/xxh3"
 )
 
@@ -86,12 +88,12 @@ func (d *Delivered) CatchUp(ctx context.Context, t *Table, s *State) error {
 		}
 		return 1
 	})
-	for some := range slices.Chunk(s.Deliveries[at:], inFlight) {
+	for some := range slices.Chunk(s.Deliveries[at:], worker.InFlight) {
 		pages := make([]*deliveryPage, len(some))
 		for i, p := range some {
 			pages[i] = new(*p)
 		}
-		if err := together(pages, func(p *deliveryPage) error { return t.loadDeliveries(ctx, p) }); err != nil {
+		if err := worker.Together(pages, func(p *deliveryPage) error { return t.loadDeliveries(ctx, p) }); err != nil {
 			return err
 		}
 		for _, p := range pages {

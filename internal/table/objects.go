@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"sluice/internal/store"
+	"sluice/internal/worker"
 )
 
 // The folders of objects that are not Parquet files.
@@ -141,7 +142,7 @@ func (e *Entry) bury(base *State) {
 }
 
 func (t *Table) deleteAll(ctx context.Context, names []string) error {
-	return together(names, func(name string) error { return t.store.Delete(ctx, t.Key(name)) })
+	return worker.Together(names, func(name string) error { return t.store.Delete(ctx, t.Key(name)) })
 }
 
 // list returns the names of the objects in one of the table's folders, or in all.

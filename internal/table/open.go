@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"sluice/internal/store"
+	"sluice/internal/worker"
 )
 
 // Opened reports whether the table has been read.
@@ -41,7 +42,7 @@ const AnnouncedName = "_sluice_announced"
 func (t *Table) read(ctx context.Context) error {
 	var announced []byte
 	var found marks
-	err := together([]func() error{
+	err := worker.Together([]func() error{
 		func() error { return t.loadProgress(ctx) },
 		func() (err error) {
 			announced, err = t.optional(ctx, AnnouncedName)

@@ -7,28 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"sluice/internal/store"
+	"sluice/internal/worker"
 )
 
 // ErrTooOld says that a version's entry or files have been erased.
 var ErrTooOld = errors.New("that version is no longer kept")
-
-// inFlight is how many small objects are read, written or deleted at once.
-const inFlight = 16
-
-func together[T any](items []T, do func(T) error) error {
-	if len(items) == 1 {
-		return do(items[0])
-	}
-	var jobs errgroup.Group
-	jobs.SetLimit(inFlight)
-	for _, item := range items {
-		jobs.Go(func() error { return do(item) })
-	}
-	return jobs.Wait()
-}
 
 // Entry returns the entry of a version up to the head, or ErrTooOld.
 func (t *Table) Entry(ctx context.Context, version int64) (*Entry, error) {
@@ -68,12 +52,12 @@ func (t *Table) walk(ctx context.Context, after, through int64, read func(contex
 	}
 	return func(yield func(*Entry, error) bool) {
 		for done := after; done < through; {
-			results := make([]*result, min(max(done-after, 1), 4*inFlight, through-done))
+			results := make([]*result, min(max(done-after, 1), 4*worker.InFlight, through-done))
 			for i := range results {
 				done++
 				results[i] = &result{version: done}
 			}
-			_ = together(results, func(r *result) error {
+			_ = worker.Together(results, func(r *result) error {
 				r.entry, r.err = read(ctx, r.version)
 				return nil
 			})

@@ -173,14 +173,13 @@ func (r *reader) readRows(group int, skip func(row int32) bool) (frame column.Fr
 			return column.Frame{}, nil
 		}
 	}
-	for c := range frame.Columns {
+	err = worker.Columns(len(frame.Columns), frame.Len, func(c int) (err error) {
 		if frame.Columns[c] == nil && (r.sel.Need == nil || r.sel.Need[c]) {
-			if frame.Columns[c], err = r.vector(group, c); err != nil {
-				return frame, err
-			}
+			frame.Columns[c], err = r.vector(group, c)
 		}
-	}
-	if !r.sel.NoKey {
+		return err
+	})
+	if err == nil && !r.sel.NoKey {
 		frame.Key, err = r.key(group)
 	}
 	if skip != nil {
@@ -206,6 +205,18 @@ func (r *reader) key(group int) (key []*column.Vector, err error) {
 		}
 	}
 	return key, nil
+}
+
+// keyEnds returns the least and the greatest value in the first column of a group's key, or nil if only reading it would tell.
+func (r *reader) keyEnds(group int) *column.Vector {
+	if r.sel.Key == nil {
+		first, last := r.file.IDs.list(r.starts[group], 1), r.file.IDs.list(r.starts[group]+int64(r.Rows(group))-1, 1)
+		return column.FromInts(column.Of(column.Integer), append(first, last...))
+	}
+	if at := r.positions[len(r.sel.Columns)]; at >= 0 && r.Schema[at].Type == r.sel.Key[0] {
+		return r.Ends(group, at)
+	}
+	return nil
 }
 
 // chunk returns a stored column as it is in the file, or the zero Chunk if the file lacks it.

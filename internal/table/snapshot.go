@@ -13,6 +13,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"sluice/internal/store"
+	"sluice/internal/worker"
 )
 
 // snapshotEvery bounds the entries that are read to open a table.
@@ -165,7 +166,7 @@ func (t *Table) putSnapshot(ctx context.Context, s *State, stored int64, floor b
 			puts = append(puts, func() error { return t.putPacked(ctx, p.name(deliveryFolder), p.ids) })
 		}
 	}
-	if err := together(puts, call); err != nil {
+	if err := worker.Together(puts, call); err != nil {
 		return err
 	}
 	whole := snapshot{State: s}
@@ -193,7 +194,7 @@ func (t *Table) load(ctx context.Context, m mark) (*State, error) {
 		err = t.loadDeliveries(ctx, s.Deliveries[last])
 	}
 	if err == nil {
-		err = together(s.Batches, func(p *batchPage) error {
+		err = worker.Together(s.Batches, func(p *batchPage) error {
 			if at, found := known.findPage(p.Number * pageBatches); found && known[at].pageID == p.pageID {
 				*p = *known[at]
 				return nil

@@ -6,6 +6,7 @@ import (
 
 	"sluice/internal/column"
 	"sluice/internal/parquet"
+	"sluice/internal/worker"
 )
 
 // mostRanges is how many ranges of ids the log lists for a file. One with more stores its ids.
@@ -41,10 +42,13 @@ func (t *Table) Split(ctx context.Context, files []*File, ids IDSet) (picked, re
 		layout := Layout{Columns: r.columns()}
 		r.use(Selection{Layout: layout, NoKey: true})
 		sides, err := r.part(ids)
-		for side := 0; side < len(sides) && err == nil; side++ {
-			made[side*n+i], err = t.putPart(ctx, layout, r.file, sides[side])
+		if err != nil {
+			return err
 		}
-		return err
+		return worker.Together([]int{0, 1}, func(side int) (err error) {
+			made[side*n+i], err = t.putPart(ctx, layout, r.file, sides[side])
+			return err
+		})
 	})
 	return append(picked, present(made[:n])...), append(rest, present(made[n:])...), err
 }
@@ -56,30 +60,31 @@ type part struct {
 }
 
 func (r *reader) part(pick IDSet) (sides [2]part, err error) {
-	rows := make([][2][]int32, r.Groups())
-	for group := range rows {
+	picked := make([][]int32, r.Groups())
+	sides[1].ids = make([]int64, 0, r.file.Rows)
+	for group := range picked {
 		key, err := r.key(group)
 		if err != nil {
 			return sides, err
 		}
 		ids := key[0].Ints
 		if !pick.Within(ids[0], ids[len(ids)-1]) {
-			rows[group][1], sides[1].ids = column.Sequence(len(ids)), append(sides[1].ids, ids...)
+			sides[1].ids = append(sides[1].ids, ids...)
 			continue
 		}
 		for row, id := range ids {
-			side := 1
 			if pick.Has(id) {
-				side = 0
+				picked[group], sides[0].ids = append(picked[group], int32(row)), append(sides[0].ids, id)
+			} else {
+				sides[1].ids = append(sides[1].ids, id)
 			}
-			rows[group][side], sides[side].ids = append(rows[group][side], int32(row)), append(sides[side].ids, id)
 		}
 	}
 	if len(sides[0].ids) == 0 || len(sides[1].ids) == 0 {
 		return sides, nil
 	}
-	for group, bySide := range rows {
-		if whole := slices.IndexFunc(bySide[:], func(own []int32) bool { return len(own) == r.Rows(group) }); whole >= 0 {
+	for group, rows := range picked {
+		if whole := slices.Index([]int{r.Rows(group), 0}, len(rows)); whole >= 0 {
 			g, err := r.copyGroup(group)
 			if err != nil {
 				return sides, err
@@ -92,8 +97,8 @@ func (r *reader) part(pick IDSet) (sides [2]part, err error) {
 		if err != nil {
 			return sides, err
 		}
-		for side, own := range bySide {
-			sides[side].groups = append(sides[side].groups, parquet.EncodeGroup(len(own), frame.Keep(own).Columns))
+		for side, own := range []column.Frame{frame.Keep(rows), frame.Without(rows)} {
+			sides[side].groups = append(sides[side].groups, parquet.EncodeGroup(own.Len, own.Columns))
 		}
 	}
 	return sides, nil

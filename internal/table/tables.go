@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"sluice/internal/store"
+	"sluice/internal/worker"
 )
 
 // Tables opens each of a store's tables once, when it is first asked for.
@@ -107,7 +108,7 @@ func (ts *Tables) PublishLeases(ctx context.Context, failed func(error)) {
 			return
 		case <-tick:
 		}
-		err := together(slices.Collect(maps.Values(ts.open())), func(t *Table) error { return t.publishLeases(ctx) })
+		err := worker.Together(slices.Collect(maps.Values(ts.open())), func(t *Table) error { return t.publishLeases(ctx) })
 		if err != nil && ctx.Err() == nil {
 			failed(err)
 		}

@@ -18,6 +18,10 @@ var ErrTooManyRemoved = errors.New("too many rows are removed")
 
 // Update applies a change to a view.
 type Update struct {
+	// InPlace says that the rows are revised in a few columns, wherever they lie, and are no likelier
+	// than others to change again. They then stay in their files, whose other columns are only copied.
+	InPlace bool
+
 	table   *Table
 	base    *State
 	added   *Writer
@@ -52,8 +56,14 @@ func (u *Update) Finish(ctx context.Context) (*Entry, error) {
 		u.added.Discard() // it stored nothing, but holds a context
 		removed, added = column.Differences(removed, added)
 	}
+	gone := &removal{rows: removed.Sorted()}
+	if u.InPlace {
+		added = added.Sorted()
+		gone.succeededBy(added)
+	}
 	e := &Entry{}
 	var merged []*File
+	whole := true // the added rows become live in the change's files
 	var writes errgroup.Group
 	writes.Go(func() (err error) {
 		if few {
@@ -68,14 +78,16 @@ func (u *Update) Finish(ctx context.Context) (*Entry, error) {
 		return err
 	})
 	writes.Go(func() error {
-		left, err := u.table.remove(ctx, u.base, removed, e)
-		if err != nil || left.Len == 0 {
+		left, placed, err := u.table.remove(ctx, u.base, gone, e)
+		if err != nil || left.Len == 0 && len(placed) == 0 {
 			return err
 		}
 		// Rows that change together stay together, or each run would rewrite one more small file.
-		if added.Len > 0 {
-			left.Append(added)
+		slices.Sort(placed)
+		if rest := added.Without(placed); rest.Len > 0 {
+			left.Append(rest)
 		}
+		whole = !few
 		merged, err = u.table.WriteRows(ctx, u.base.Layout, left)
 		return err
 	})
@@ -83,7 +95,7 @@ func (u *Update) Finish(ctx context.Context) (*Entry, error) {
 		u.table.Discard(ctx, slices.Concat(e.Add, merged, e.Change.Added, e.Change.Removed))
 		return nil, err
 	}
-	if e.Add = append(e.Add, merged...); merged == nil || !few {
+	if e.Add = append(e.Add, merged...); whole {
 		e.Add = slices.Concat(e.Add, e.Change.Added)
 	}
 	return e, nil
