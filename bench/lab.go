@@ -21,6 +21,7 @@ type lab struct {
 	inputs      string // the folder of generated files
 	scratch     string // a folder that is removed at the end
 	description string
+	bucket      *bucket // nil if stores are folders
 }
 
 func makeScratch(parent string) (string, error) {

@@ -1,7 +1,7 @@
 // Bench measures the real sluice binary through HTTP, with default settings, beside a peer in the
 // same run. It checks that the results are right, and prints each ratio with its bar.
 //
-//	go run ./bench [NAME...] [-size 1] [-shape orders] [-runs N] [-dir DIR]
+//	go run ./bench [NAME...] [-size 1] [-shape orders] [-runs N] [-dir DIR] [-s3 20ms]
 //
 // It needs duckdb on PATH. A wrong result makes it fail; a missed bar does not.
 // The long ones (years, years-batches and soak) run only when they are named.
@@ -53,6 +53,8 @@ var benchmarks = []benchmark{
 	{name: "download", runs: 5, measure: measureDownload},
 	{name: "formats", runs: 3, measure: measureFormats},
 	{name: "steps", runs: 9, measure: measureSteps},
+	{name: "waits", runs: 3, measure: measureWaits},
+	{name: "batches", runs: 3, measure: measureBatches},
 	{name: "spill", runs: 1, measure: measureSpill, flags: spillFlags},
 	{name: "years", runs: 3, measure: years{}.measure, flags: yearsFlags, long: true},
 	{name: "years-batches", runs: 3, measure: years{window: time.Millisecond}.measure, flags: yearsFlags, long: true},
@@ -83,6 +85,13 @@ func run(ctx context.Context, args []string, out io.Writer) (err error) {
 	l, err := newLab(ctx, opts, scratch)
 	if err != nil {
 		return err
+	}
+	if opts.s3 != nil {
+		if l.bucket, err = startBucket(ctx, scratch, *opts.s3); err != nil {
+			return err
+		}
+		defer l.bucket.stop()
+		l.description += fmt.Sprintf("; SeaweedFS with %s added", *opts.s3)
 	}
 	if _, err := fmt.Fprintf(out, "%s\nshape %s, size %g\n", l.description, opts.shape.name, opts.size); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 type options struct {
@@ -16,6 +17,7 @@ type options struct {
 	runs       int
 	dir        string
 	binary     string
+	s3         *time.Duration // nil for a folder
 }
 
 // parseOptions takes names and flags in any order.
@@ -26,6 +28,11 @@ func parseOptions(args []string) (options, error) {
 	flags.IntVar(&opts.runs, "runs", 0, "measured runs of each side (default: each benchmark's own)")
 	flags.Func("shape", "`name` of the rows' shape: orders (default), wide, text or nested", func(name string) (err error) {
 		opts.shape, err = pick(name, shapes, func(s shape) string { return s.name })
+		return err
+	})
+	flags.Func("s3", "keep the store in a SeaweedFS bucket, with this `delay` added to each request, such as 20ms", func(text string) error {
+		delay, err := time.ParseDuration(text)
+		opts.s3 = &delay
 		return err
 	})
 	flags.Func("dir", "work in this `folder`, and keep generated files there for next time", absolute(&opts.dir))

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -48,7 +49,12 @@ func (t *trial) mostFiles(ctx context.Context) (most int, err error) {
 	return most, err
 }
 
-func (t *trial) storeSize() (int64, error) { return folderSize(t.path("data/store")) }
+func (t *trial) storeSize() (int64, error) {
+	if t.bucket != nil {
+		return 0, errors.New("the store's size is measured only on a folder; leave out -s3")
+	}
+	return folderSize(t.path("data/store"))
+}
 
 // shorten scales a time down, never up, to a multiple of unit.
 func shorten(full time.Duration, scale float64, unit time.Duration) time.Duration {

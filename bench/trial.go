@@ -31,7 +31,11 @@ func (t *trial) serve(work func() error) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(t.dir)) }()
-	if t.sluice, err = testserver.Start(t.binary, testserver.Options{Dir: t.path("data"), Args: t.flags}); err != nil {
+	options := testserver.Options{Dir: t.path("data"), Args: t.flags}
+	if t.bucket != nil {
+		t.bucket.point(&options)
+	}
+	if t.sluice, err = testserver.Start(t.binary, options); err != nil {
 		return err
 	}
 	if err := work(); err != nil {
@@ -90,7 +94,7 @@ func (t *trial) land(ctx context.Context, dataset, name string, body io.Reader) 
 	return batch, nil
 }
 
-// table describes a table that must have rows by now.
+// table describes a table that must have rows by now. Its files are local, so that DuckDB can read them.
 func (t *trial) table(ctx context.Context, name string) (wire.Table, error) {
 	table, err := t.sluice.Table(ctx, name)
 	switch {
@@ -100,8 +104,10 @@ func (t *trial) table(ctx context.Context, name string) (wire.Table, error) {
 		return table, fmt.Errorf("%s failed: %s", name, table.Error)
 	case len(table.Files) == 0:
 		return table, fmt.Errorf("wrong result: %s is %s and has no files", name, table.Status)
+	case t.bucket != nil:
+		err = t.bucket.fetch(ctx, table.Files, t.path("fetched"))
 	}
-	return table, nil
+	return table, err
 }
 
 // judgeMemory reports the server's peak resident memory, where the system tells it.

@@ -3,14 +3,9 @@ package testenv
 import (
 	"context"
 	"crypto/rand"
-	"errors"
-	"fmt"
 	"net"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"testing"
-	"time"
 
 	"sluice/internal/testserver"
 )
@@ -33,41 +28,12 @@ func startDatabase(ctx context.Context, dir string, command func(db Database, po
 	if err != nil {
 		return db, err
 	}
-	p := &process{exited: make(chan struct{}), logPath: filepath.Join(dir, "log")}
-	log, err := os.Create(p.logPath)
+	p, err := launch(cmd, dir)
 	if err != nil {
 		return db, err
 	}
-	defer log.Close()
-	cmd.Stdout, cmd.Stderr = log, log
-	dieWithParent(cmd)
-	if err := cmd.Start(); err != nil {
-		return db, err
-	}
-	go func() {
-		_ = cmd.Wait()
-		close(p.exited)
-	}()
-	db.Stop = func() {
-		_ = cmd.Process.Kill()
-		<-p.exited
-	}
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
-	defer cancel()
-	for err == nil {
-		if conn, err := net.Dial("tcp", db.Address); err == nil {
-			return db, conn.Close()
-		}
-		select {
-		case <-time.After(25 * time.Millisecond):
-		case <-p.exited:
-			err = errors.New("it exited")
-		case <-ctx.Done():
-			err = ctx.Err()
-		}
-	}
-	db.Stop()
-	return db, fmt.Errorf("start %s: %w\n%s", cmd.Path, err, p.logTail())
+	db.Stop = p.stop
+	return db, p.await(ctx, listening(db.Address))
 }
 
 func databaseFor(t testing.TB, program string, start func(context.Context, string) (Database, error)) Database {

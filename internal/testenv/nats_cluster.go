@@ -52,7 +52,7 @@ func StartNATSCluster(t testing.TB) NATSCluster {
 		cluster.Nodes = append(cluster.Nodes, node)
 	}
 	for i, node := range cluster.Nodes {
-		node.process.awaitPort(t, ports[i])
+		node.process.awaitAddress(t, net.JoinHostPort(loopback, ports[i]))
 	}
 	cluster.URL = strings.Join(urls, ",")
 	return cluster

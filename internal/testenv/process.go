@@ -1,6 +1,9 @@
 package testenv
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"math/rand/v2"
 	"net"
 	"os"
@@ -13,34 +16,47 @@ import (
 
 const loopback = "127.0.0.1"
 
-// process is a server that lasts as long as a test.
+// process is a server that ends with its caller at the latest.
 type process struct {
+	cmd     *exec.Cmd
 	exited  chan struct{}
 	logPath string
 }
 
-func start(t testing.TB, cmd *exec.Cmd) *process {
-	t.Helper()
-	p := &process{exited: make(chan struct{}), logPath: filepath.Join(t.TempDir(), "log")}
+// launch keeps the process's output in dir.
+func launch(cmd *exec.Cmd, dir string) (*process, error) {
+	p := &process{cmd: cmd, exited: make(chan struct{}), logPath: filepath.Join(dir, "log")}
 	log, err := os.Create(p.logPath)
 	if err != nil {
-		t.Fatal(err)
+		return nil, err
 	}
 	defer log.Close()
 	cmd.Stdout, cmd.Stderr = log, log
 	dieWithParent(cmd)
 	if err := cmd.Start(); err != nil {
-		t.Fatalf("start %s: %v", cmd.Path, err)
+		return nil, fmt.Errorf("start %s: %w", cmd.Path, err)
 	}
 	go func() {
 		_ = cmd.Wait()
 		close(p.exited)
 	}()
-	t.Cleanup(func() {
-		_ = cmd.Process.Kill()
-		<-p.exited
-	})
+	return p, nil
+}
+
+// start launches a process that lasts as long as a test.
+func start(t testing.TB, cmd *exec.Cmd) *process {
+	t.Helper()
+	p, err := launch(cmd, t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(p.stop)
 	return p
+}
+
+func (p *process) stop() {
+	_ = p.cmd.Process.Kill()
+	<-p.exited
 }
 
 func (p *process) logTail() string {
@@ -48,28 +64,47 @@ func (p *process) logTail() string {
 	return string(log[max(0, len(log)-4096):])
 }
 
-func (p *process) awaitPort(t testing.TB, port string) {
-	t.Helper()
-	for deadline := time.After(time.Minute); ; {
-		if conn, err := net.Dial("tcp", net.JoinHostPort(loopback, port)); err == nil {
-			_ = conn.Close()
-			return
+// await tries until the process is ready, and stops it if it never is.
+func (p *process) await(ctx context.Context, try func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	for {
+		err := try(ctx)
+		if err == nil {
+			return nil
 		}
 		select {
 		case <-time.After(25 * time.Millisecond):
+			continue
 		case <-p.exited:
-			t.Fatalf("the server exited:\n%s", p.logTail())
-		case <-deadline:
-			t.Fatalf("the server does not listen:\n%s", p.logTail())
+			err = errors.New("it exited")
+		case <-ctx.Done():
 		}
+		p.stop()
+		return fmt.Errorf("start %s: %w\n%s", p.cmd.Path, err, p.logTail())
 	}
 }
 
-// freePorts picks below the range that the kernel gives to outgoing
-// connections, one of which could take a port before a slow server binds it.
-func freePorts(t testing.TB, n int) []string {
+func listening(address string) func(context.Context) error {
+	return func(ctx context.Context) error {
+		conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	}
+}
+
+func (p *process) awaitAddress(t testing.TB, address string) {
 	t.Helper()
-	var ports []string
+	if err := p.await(t.Context(), listening(address)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// findPorts picks below the range that the kernel gives to outgoing
+// connections, one of which could take a port before a slow server binds it.
+func findPorts(n int) (ports []string, _ error) {
 	for _, offset := range rand.Perm(12000) {
 		port := strconv.Itoa(20000 + offset)
 		listener, err := net.Listen("tcp", net.JoinHostPort(loopback, port))
@@ -78,9 +113,17 @@ func freePorts(t testing.TB, n int) []string {
 		}
 		_ = listener.Close()
 		if ports = append(ports, port); len(ports) == n {
-			return ports
+			return ports, nil
 		}
 	}
-	t.Fatalf("found only %d free ports of %d", len(ports), n)
-	return nil
+	return nil, fmt.Errorf("found only %d free ports of %d", len(ports), n)
+}
+
+func freePorts(t testing.TB, n int) []string {
+	t.Helper()
+	ports, err := findPorts(n)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return ports
 }

@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
@@ -22,15 +21,29 @@ type S3 struct {
 	SecretKey string
 }
 
-// SeaweedFS starts a SeaweedFS server, and returns once its bucket takes writes.
-// That is some 16 idle seconds, so share a server or run in parallel.
+// SeaweedFS is StartSeaweedFS for as long as a test lasts.
 func SeaweedFS(t testing.TB) S3 {
 	t.Helper()
-	weed, dir, ports := Program(t, "weed"), t.TempDir(), freePorts(t, 8)
+	Program(t, "weed")
+	s3, stop, err := StartSeaweedFS(context.Background(), t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(stop)
+	return s3
+}
+
+// StartSeaweedFS starts a server in dir, and returns once its bucket takes writes.
+// That is some 16 idle seconds, so share a server or run in parallel.
+func StartSeaweedFS(ctx context.Context, dir string) (_ S3, stop func(), _ error) {
+	ports, err := findPorts(8)
+	if err != nil {
+		return S3{}, nil, err
+	}
 	host := net.JoinHostPort(loopback, ports[0])
 	s3 := S3{Endpoint: "http://" + host, Bucket: "sluice", AccessKey: "sluice", SecretKey: rand.Text()}
 
-	cmd := exec.Command(weed, "server", "-dir=.", "-ip="+loopback, "-ip.bind="+loopback,
+	cmd := exec.Command("weed", "server", "-dir=.", "-ip="+loopback, "-ip.bind="+loopback,
 		"-s3", "-s3.port="+ports[0], "-s3.port.grpc="+ports[1], "-s3.port.iceberg=0", "-s3.localSocket=s3.sock",
 		"-master.port="+ports[2], "-master.port.grpc="+ports[3], "-master.telemetry=false", "-master.peers=none",
 		"-filer.port="+ports[4], "-filer.port.grpc="+ports[5], "-filer.localSocket=filer.sock",
@@ -44,36 +57,33 @@ func SeaweedFS(t testing.TB) S3 {
 		"AWS_ACCESS_KEY_ID=" + s3.AccessKey, "AWS_SECRET_ACCESS_KEY=" + s3.SecretKey,
 		"WEED_MASTER_VOLUME_GROWTH_COPY_1=1",
 	}
-	t.Cleanup(func() { // weed puts these in /tmp whatever it is told
+	client, err := s3.Client()
+	if err != nil {
+		return s3, nil, err
+	}
+	server, err := launch(cmd, dir)
+	if err != nil {
+		return s3, nil, err
+	}
+	stop = func() {
+		server.stop()
+		// Weed puts these in /tmp whatever it is told.
 		for part, port := range map[string]string{"s3": ports[1], "master": ports[3], "filer": ports[5], "volume": ports[7]} {
 			_ = os.Remove("/tmp/seaweedfs-" + part + "-grpc-" + port + ".sock")
 		}
-	})
-	server := start(t, cmd)
+	}
+	if err := server.await(ctx, func(ctx context.Context) error { return tryBucket(ctx, client, s3.Bucket) }); err != nil {
+		stop()
+		return s3, nil, err
+	}
+	return s3, stop, nil
+}
 
-	client, err := minio.New(host, &minio.Options{
-		Creds:      credentials.NewStaticV4(s3.AccessKey, s3.SecretKey, ""),
-		Region:     "us-east-1",
-		MaxRetries: 1,
+// Client returns a client that does not retry.
+func (s S3) Client() (*minio.Client, error) {
+	return minio.New(strings.TrimPrefix(s.Endpoint, "http://"), &minio.Options{
+		Creds: credentials.NewStaticV4(s.AccessKey, s.SecretKey, ""), Region: "us-east-1", MaxRetries: 1,
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
-	defer cancel()
-	for {
-		err := tryBucket(ctx, client, s3.Bucket)
-		if err == nil {
-			return s3
-		}
-		select {
-		case <-time.After(25 * time.Millisecond):
-		case <-server.exited:
-			t.Fatalf("weed exited:\n%s", server.logTail())
-		case <-ctx.Done():
-			t.Fatalf("weed did not become ready: %v\n%s", err, server.logTail())
-		}
-	}
 }
 
 // tryBucket also writes, twice. The first write makes a volume, and once it has

@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 )
 
 // SFTP says how to log in to a server.
@@ -70,19 +69,8 @@ func OpenSSH(t testing.TB) SFTP {
 			t.Logf("sshd:\n%s", server.logTail())
 		}
 	})
-	for deadline := time.After(30 * time.Second); ; {
-		if conn, err := net.Dial("tcp", s.Address); err == nil {
-			_ = conn.Close()
-			return s
-		}
-		select {
-		case <-time.After(10 * time.Millisecond):
-		case <-server.exited:
-			t.Fatalf("sshd exited:\n%s", server.logTail())
-		case <-deadline:
-			t.Fatalf("sshd did not become ready:\n%s", server.logTail())
-		}
-	}
+	server.awaitAddress(t, s.Address)
+	return s
 }
 
 const sshdSettings = `ListenAddress %s
