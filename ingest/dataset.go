@@ -22,6 +22,9 @@ const (
 	commitBurst      = 16
 )
 
+// purgeEvery is the least time between purges of the inbox, each of which holds up all publishing while it syncs.
+const purgeEvery = time.Second
+
 // Dataset takes rows for one dataset through its inbox, and lands them in the order of arrival.
 type Dataset struct {
 	*dataset.Dataset
@@ -31,12 +34,13 @@ type Dataset struct {
 	spool      string
 	definition atomic.Pointer[config.Dataset]
 	loop       *worker.Loop
+	purging    *worker.Loop
+	purged     atomic.Uint64 // the sequence that it last reached
 	backlog    backlog
 	// unconformed says why the declared columns could not be applied.
 	unconformed atomic.Pointer[string]
 
 	conformed *config.Dataset // owned by the loop
-	purged    bus.Position
 	delivered table.Delivered
 }
 
@@ -67,6 +71,8 @@ func New(ctx context.Context, t *table.Table, definition config.Dataset, opts Op
 		}
 		return min(limiter.Reserve().Delay(), time.Second/commitsPerSecond)
 	}})
+	purges := rate.NewLimiter(rate.Every(purgeEvery), 1)
+	d.purging = worker.New(ctx, d.purge, worker.Options{Pace: func() time.Duration { return purges.Reserve().Delay() }})
 	return d
 }
 
@@ -94,7 +100,10 @@ func (d *Dataset) SyncHere(ctx context.Context) error { return d.loop.Sync(ctx) 
 func (d *Dataset) Lag() time.Duration { return d.loop.Lag() }
 
 // Stop ends landing. What has not landed stays in the inbox.
-func (d *Dataset) Stop() { d.loop.Stop() }
+func (d *Dataset) Stop() {
+	d.loop.Stop()
+	d.purging.Stop()
+}
 
 // Err returns what keeps the dataset from landing rows or from matching its definition.
 func (d *Dataset) Err() error {

@@ -31,27 +31,44 @@ func (d *Dataset) drain(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	for {
-		// Another process may have consumed and purged messages that this one never saw.
-		head, err := d.Refresh(ctx)
-		if err != nil || d.Damage() != nil {
-			return err // the requests wait in the inbox, and hold up nobody
+	if err := d.Open(ctx); err != nil {
+		return err
+	}
+	// The head may be stale: then the commit is refused, and the next turn starts from the new one.
+	for landed, refreshed := false, false; ; {
+		if d.Damage() != nil {
+			if _, err := d.Refresh(ctx); err != nil || d.Damage() != nil {
+				return err // the requests wait in the inbox, and hold up nobody
+			}
 		}
 		definition := d.definition.Load()
 		if err := d.conform(ctx, definition); err != nil {
 			return err
 		}
+		head := d.Head()
 		at := bus.Position{Stream: end.Stream, Seq: head.Inbox[end.Stream]}
 		d.backlog.settle(at)
 		messages, err := d.readRun(ctx, at, end, head, definition)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		}
-		if len(messages) == 0 {
-			return d.purge(ctx, at)
-		}
-		if err := d.land(ctx, at, messages, definition); err != nil && !errors.Is(err, dataset.ErrMoved) {
-			return err
+		case len(messages) > 0:
+			if err := d.land(ctx, at, messages, definition); err != nil && !errors.Is(err, dataset.ErrMoved) {
+				return err
+			}
+			landed, refreshed = true, false
+			d.purging.Wake()
+		case refreshed || landed && at.Seq >= end.Seq:
+			if at.Seq > 0 && d.purged.Load() != at.Seq {
+				d.purging.Wake()
+			}
+			return nil
+		default:
+			// Another process may have consumed and purged messages that this one never saw.
+			if _, err := d.Refresh(ctx); err != nil {
+				return err
+			}
+			refreshed = true
 		}
 	}
 }
@@ -157,13 +174,11 @@ func (d *Dataset) landStaged(ctx context.Context, a dataset.Arrival, staged *dat
 }
 
 // purge frees the messages that are committed.
-func (d *Dataset) purge(ctx context.Context, through bus.Position) error {
-	if through.Seq == 0 || through == d.purged {
-		return nil
+func (d *Dataset) purge(ctx context.Context) error {
+	through := d.landed(d.bus.Inbox())
+	err := d.bus.Purge(ctx, d.ID, through)
+	if err == nil {
+		d.purged.Store(through.Seq)
 	}
-	if err := d.bus.Purge(ctx, d.ID, through); err != nil {
-		return err
-	}
-	d.purged = through
-	return nil
+	return err
 }

@@ -6,7 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
+
+	"github.com/klauspost/compress/s2"
 
 	"sluice/internal/bus"
 	"sluice/internal/dataset"
@@ -21,6 +24,7 @@ const (
 	methodReplace = 'r'
 
 	kindRequests  = 'R' // webhook requests, each after its length
+	kindPacked    = 'Z' // those, as one S2 block
 	kindStaged    = 'S' // a dataset.Staged as JSON
 	kindReference = '@' // the name of an object that holds a message too large for JetStream
 )
@@ -76,10 +80,20 @@ type message struct {
 // alone reports whether the message needs a commit of its own.
 func (m *message) alone() bool { return m.staged != nil || m.requests[0].isCSV() }
 
+// worthPacking is the size from which packing a message costs less than JetStream's copying and syncing of it.
+const worthPacking = 32 << 10
+
 // publish puts a message in the inbox, by reference if it has to.
 func (d *Dataset) publish(ctx context.Context, data []byte, replace bool) (bus.Position, error) {
 	if replace {
 		data[1] = methodReplace
+	}
+	if len(data) > worthPacking && data[0] == kindRequests {
+		buffer := buffers.Get().(*[]byte)
+		defer buffers.Put(buffer)
+		*buffer = slices.Grow((*buffer)[:0], 2+s2.MaxEncodedLen(len(data)))
+		packed := append(*buffer, kindPacked, data[1])
+		data = packed[:2+len(s2.Encode(packed[2:cap(packed)], data[2:]))]
 	}
 	if len(data) <= d.bus.MaxMessage() {
 		return d.send(ctx, data)
@@ -144,7 +158,17 @@ func (m *message) parse() error {
 	if len(m.Data) < 3 {
 		return errBadMessage
 	}
-	m.replace = m.Data[1] == methodReplace
+	if m.replace = m.Data[1] == methodReplace; m.Data[0] == kindPacked {
+		size, err := s2.DecodedLen(m.Data[2:])
+		if err != nil || size > 2*landBytes {
+			return errBadMessage
+		}
+		plain := make([]byte, 2+size)
+		if _, err := s2.Decode(plain[2:], m.Data[2:]); err != nil {
+			return err
+		}
+		plain[0], plain[1], m.Data = kindRequests, m.Data[1], plain
+	}
 	switch rest := m.Data[2:]; m.Data[0] {
 	case kindStaged:
 		m.staged = new(dataset.Staged)

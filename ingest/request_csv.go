@@ -47,7 +47,7 @@ func (d *Dataset) landCSV(ctx context.Context, a dataset.Arrival, r request) err
 	if _, refused := errors.AsType[*dataset.Refusal](err); !refused {
 		return err
 	}
-	if err := d.hold(ctx, &a, r, err); err != nil {
+	if err := d.hold(ctx, &a, refusedRequest{r, err}); err != nil {
 		return err
 	}
 	return d.Land(ctx, a)

@@ -10,6 +10,7 @@ import (
 
 	"sluice/internal/dataset"
 	"sluice/internal/table"
+	"sluice/internal/worker"
 )
 
 // landRequests lands webhook requests together. One that the dataset refuses is held, and the
@@ -46,12 +47,16 @@ func (d *Dataset) landRequests(ctx context.Context, a dataset.Arrival, run []mes
 	// Those that leave the columns as they are cannot be the cause.
 	known := newGuess(d.rules(a.Definition, a.Replace))
 	var harmless []request
+	var refused []refusedRequest
 	for _, r := range good {
 		if next, err := try(r, known); err == nil && slices.Equal(next.columns, known.columns) {
 			harmless = append(harmless, r)
-		} else if err := d.hold(ctx, &a, r, refusal); err != nil {
-			return err
+		} else {
+			refused = append(refused, refusedRequest{r, refusal})
 		}
+	}
+	if err := d.hold(ctx, &a, refused...); err != nil {
+		return err
 	}
 	return d.landTogether(ctx, a, harmless)
 }
@@ -111,18 +116,18 @@ func submitRequests(p *pass, requests []request) error {
 // screen tries each request in turn, holds those that are refused and returns the rest.
 func (d *Dataset) screen(ctx context.Context, a *dataset.Arrival, requests []request) (good []request, err error) {
 	known := newGuess(d.rules(a.Definition, a.Replace))
+	var refused []refusedRequest
 	for _, r := range requests {
 		next, err := try(r, known)
 		if _, ok := errors.AsType[*dataset.Refusal](err); ok {
-			err = d.hold(ctx, a, r, err)
+			refused = append(refused, refusedRequest{r, err})
+		} else if err != nil {
+			return nil, err
 		} else if good = append(good, r); !a.Replace {
 			known = next
 		}
-		if err != nil {
-			return nil, err
-		}
 	}
-	return good, nil
+	return good, d.hold(ctx, a, refused...)
 }
 
 // try returns the columns that there would be after a request.
@@ -150,20 +155,29 @@ func try(r request, known *guess) (*guess, error) {
 	return known, err
 }
 
-// hold keeps a request as it came, in a batch of its own.
-func (d *Dataset) hold(ctx context.Context, a *dataset.Arrival, r request, why error) error {
-	b := &table.Batch{
-		Name: requestsName(r.time), Date: r.time.UTC().Truncate(time.Microsecond), Source: dataset.FromWebhook,
-		Held: &table.Held{Seq: r.seq, Index: r.index, Reason: why.Error()},
+type refusedRequest struct {
+	request
+	why error
+}
+
+// hold keeps requests as they came, each in a batch of its own.
+func (d *Dataset) hold(ctx context.Context, a *dataset.Arrival, refused ...refusedRequest) error {
+	bodies := map[*table.Batch][]byte{}
+	for _, r := range refused {
+		b := &table.Batch{
+			Name: requestsName(r.time), Date: r.time.UTC().Truncate(time.Microsecond), Source: dataset.FromWebhook,
+			Held: &table.Held{Seq: r.seq, Index: r.index, Reason: r.why.Error()},
+		}
+		if held, ok := errors.AsType[*holdError](r.why); ok {
+			b.Held.Suggested = held.suggested
+		}
+		if r.Shape != nil {
+			b.Held.Format, b.Held.Headers = r.Shape.Format, r.Shape.Headers
+		}
+		a.Held, bodies[b] = append(a.Held, b), r.Body
 	}
-	if held, ok := errors.AsType[*holdError](why); ok {
-		b.Held.Suggested = held.suggested
-	}
-	if r.Shape != nil {
-		b.Held.Format, b.Held.Headers = r.Shape.Format, r.Shape.Headers
-	}
-	var err error
-	b.Original, err = d.keep(ctx, io.NewSectionReader(bytes.NewReader(r.Body), 0, int64(len(r.Body))))
-	a.Held = append(a.Held, b)
-	return err
+	return worker.Together(a.Held[len(a.Held)-len(refused):], func(b *table.Batch) (err error) {
+		b.Original, err = d.keep(ctx, io.NewSectionReader(bytes.NewReader(bodies[b]), 0, int64(len(bodies[b]))))
+		return err
+	})
 }

@@ -16,7 +16,7 @@ type groupedRows struct {
 	live   int
 
 	born      int32    // the first row added in this run
-	additions []uint64 // a group and a row
+	addedIn   []uint32 // the group of each row from born on
 	removals  column.Frame
 	removedIn []int32 // the group of each of the removals
 	dying     []int32
@@ -46,7 +46,7 @@ func (s *groupedRows) of(group int32, old bool) []int32 {
 }
 
 func (s *groupedRows) size() int {
-	return s.rows.Size() + s.removals.Size() + 8*s.rows.Len + 8*len(s.additions) + s.groups.size() + len(s.isTouched)
+	return s.rows.Size() + s.removals.Size() + 8*s.rows.Len + 16*len(s.addedIn) + s.groups.size() + len(s.isTouched)
 }
 
 func (s *groupedRows) grow(groups int) {
@@ -61,9 +61,9 @@ func (s *groupedRows) take(f column.Frame, groups []int32, removed bool) {
 		s.removedIn = append(s.removedIn, groups...)
 		return
 	}
-	s.additions = column.Room(s.additions, len(groups))
-	for i, group := range groups {
-		s.additions = append(s.additions, uint64(group)<<32|uint64(s.rows.Len+i))
+	s.addedIn = column.Room(s.addedIn, len(groups))
+	for _, group := range groups {
+		s.addedIn = append(s.addedIn, uint32(group))
 	}
 	s.rows.Append(f)
 	s.states = grown(s.states, s.rows.Len)
@@ -90,18 +90,25 @@ func (s *groupedRows) mark() {
 	for _, group := range s.touched {
 		s.groups.set(group, slices.DeleteFunc(slices.Clone(s.groups.get(group)), func(row int32) bool { return !s.inNew(row) }))
 	}
-	slices.Sort(s.additions)
-	added := make([]int32, len(s.additions))
+	added := make([]int32, len(s.addedIn))
+	for i := range added {
+		added[i] = s.born + int32(i)
+	}
+	inOrder := column.Ascending(column.Frame{Key: s.rows.Key}.Slice(int(s.born), s.rows.Len).Key, len(added))
+	groups, added := column.SortByRank(s.addedIn, added)
 	for from, to := 0, 0; from < len(added); from = to {
-		group := int32(s.additions[from] >> 32)
-		for ; to < len(added) && int32(s.additions[to]>>32) == group; to++ {
-			added[to] = int32(s.additions[to])
+		group := int32(groups[from])
+		for to < len(added) && groups[to] == groups[from] {
+			to++
+		}
+		if !inOrder {
+			slices.SortFunc(added[from:to], s.compare)
 		}
 		s.touch(group)
 		s.groups.set(group, s.merge(s.groups.get(group), added[from:to:to]))
 	}
 	s.live += len(added) - len(s.dying)
-	s.additions, s.removals, s.removedIn = nil, column.Frame{}, nil
+	s.addedIn, s.removals, s.removedIn = nil, column.Frame{}, nil
 }
 
 func (s *groupedRows) touch(group int32) {
@@ -115,7 +122,6 @@ func (s *groupedRows) touch(group int32) {
 
 // merge leaves rows as they are, for the old version's sake.
 func (s *groupedRows) merge(rows, added []int32) []int32 {
-	slices.SortFunc(added, s.compare)
 	if len(rows) == 0 {
 		return added
 	}

@@ -89,8 +89,8 @@ func (j *joiner) takeRights(right input) error {
 	}
 	if len(j.spans) > 0 {
 		var added []spanEntry
-		for _, a := range j.rights.additions {
-			added = j.appendEntry(added, int32(a>>32), int32(a))
+		for i, key := range j.rights.addedIn {
+			added = j.appendEntry(added, int32(key), j.rights.born+int32(i))
 		}
 		j.forest = j.forest.with(added, j.bounds(), &j.rights)
 	}

@@ -120,16 +120,6 @@ func (f Frame) Size() int {
 	return size
 }
 
-// Sorted returns the rows in the order of their keys.
-func (f Frame) Sorted() Frame {
-	if Ascending(f.Key, f.Len) {
-		return f
-	}
-	rows := Sequence(f.Len)
-	slices.SortFunc(rows, func(a, b int32) int { return CompareRows(f.Key, int(a), f.Key, int(b)) })
-	return f.Take(rows)
-}
-
 // Sequence returns the rows 0 to n-1.
 func Sequence(n int) []int32 {
 	rows := make([]int32, n)

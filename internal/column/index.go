@@ -2,8 +2,10 @@ package column
 
 import (
 	"bytes"
+	"math"
 	"math/bits"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 )
@@ -59,11 +61,58 @@ func (x *Index) lookUp(columns []*Vector, n int, add bool) []int32 {
 		x.keys = New(Of(Binary))
 	}
 	var key []byte
+	number := func(row int) int32 {
+		key = AppendKey(key[:0], columns, row)
+		return x.probe(xxh3.HashSeed(key, hashSeed), key, add)
+	}
+	// Rows with the same combination are looked up once.
+	combinations, count := combine(columns, numbers)
+	known := make([]int32, count) // plus two
 	for i := range numbers {
-		key = AppendKey(key[:0], columns, i)
-		numbers[i] = x.probe(xxh3.HashSeed(key, hashSeed), key, add)
+		if !combinations {
+			numbers[i] = number(i)
+			continue
+		}
+		c := numbers[i]
+		if known[c] == 0 {
+			known[c] = number(i) + 2
+		}
+		numbers[i] = known[c] - 2
 	}
 	return numbers
+}
+
+// combine gives each row a number below count that only equal rows share, if the columns' dictionaries
+// and ranges allow fewer combinations than there are rows.
+func combine(columns []*Vector, numbers []int32) (ok bool, count int) {
+	count = 1
+	for _, v := range columns {
+		var least, choices int64
+		switch {
+		case v.Codes != nil:
+			choices = int64(v.Entries())
+		case v.Ints != nil && v.High == nil && len(numbers) > 0:
+			least = slices.Min(v.Ints[:len(numbers)])
+			choices = int64(min(uint64(slices.Max(v.Ints[:len(numbers)])-least), math.MaxInt32)) + 1
+		default:
+			return false, 0
+		}
+		if int64(count)*(choices+1) > int64(len(numbers)) {
+			return false, 0
+		}
+		for i := range numbers {
+			switch {
+			case v.IsNull(i):
+				numbers[i] += int32(count) * int32(choices)
+			case v.Codes != nil:
+				numbers[i] += int32(count) * v.Codes[i]
+			default:
+				numbers[i] += int32(count) * int32(v.Ints[i]-least)
+			}
+		}
+		count *= int(choices) + 1
+	}
+	return true, count
 }
 
 func (x *Index) lookUpInts(v *Vector, numbers []int32, add bool) {

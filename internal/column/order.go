@@ -61,6 +61,23 @@ func Seek(sorted []*Vector, from, to int, target []*Vector, row int) int {
 	return from + 1 + sort.Search(min(step, to-from)-1, func(i int) bool { return CompareRows(sorted, from+1+i, target, row) >= 0 })
 }
 
+// EqualRows returns for how many rows, up to n, a from row i equals b from row j.
+func EqualRows(a []*Vector, i int, b []*Vector, j, n int) int {
+	for c, v := range a {
+		w, same := b[c], 0
+		if v.Ints != nil && v.Nulls == nil && w.Nulls == nil && v.High == nil && w.High == nil {
+			for same < n && v.Ints[i+same] == w.Ints[j+same] {
+				same++
+			}
+		}
+		for same < n && Compare(v, i+same, w, j+same) == 0 {
+			same++
+		}
+		n = same
+	}
+	return n
+}
+
 // Identical reports whether two vectors of one type and length would be stored alike.
 func Identical(a, b *Vector) bool {
 	for i := range a.Len {
@@ -94,12 +111,11 @@ func AppendKey(dst []byte, columns []*Vector, i int) []byte {
 		dst = append(dst, present)
 		switch {
 		case v.Type.IsBytes():
-			for _, c := range v.Bytes(i) {
-				if dst = append(dst, c); c == 0 {
-					dst = append(dst, 0xff)
-				}
+			rest := v.Bytes(i)
+			for zero := bytes.IndexByte(rest, 0); zero >= 0; zero = bytes.IndexByte(rest, 0) {
+				dst, rest = append(append(dst, rest[:zero+1]...), 0xff), rest[zero+1:]
 			}
-			dst = append(dst, 0, 0)
+			dst = append(append(dst, rest...), 0, 0)
 		case v.Type.Kind == Double:
 			dst = binary.BigEndian.AppendUint64(dst, orderedBits(v.Floats[i]))
 		case v.Type.IsWide():

@@ -32,23 +32,32 @@ func (s Rows) Columns() column.Schema {
 
 // Each gives do the rows in order, up to the limit. If there are more, it returns the key of the last one given.
 func (s Rows) Each(ctx context.Context, do func(column.Frame) error) (last []byte, err error) {
-	rows := s.Table.Merge(s.Files, table.Selection{Layout: s.Layout}, s.After)
-	defer rows.Close()
+	b := s.open()
+	defer func() {
+		if next := s; last != nil && err == nil && s.After != nil {
+			next.After = last
+			b.keep(next)
+		} else {
+			b.reader.Close()
+		}
+	}()
 	for left := cmp.Or(s.Limit, math.MaxInt64); ; {
-		f, err := rows.Next(ctx)
-		if errors.Is(err, io.EOF) {
-			return nil, nil
+		if b.ahead.Len == 0 {
+			if b.ahead, err = b.reader.Next(ctx); errors.Is(err, io.EOF) {
+				return nil, nil
+			}
 		}
 		if err != nil || left == 0 {
 			return last, err
 		}
-		n := int(min(int64(f.Len), left))
-		left, last = left-int64(n), column.AppendKey(nil, f.Key, n-1)
+		n := int(min(int64(b.ahead.Len), left))
+		f := b.ahead.Slice(0, n)
+		b.ahead, left, last = b.ahead.Slice(n, b.ahead.Len), left-int64(n), column.AppendKey(nil, f.Key, n-1)
 		if s.WithIDs {
 			f.Columns = slices.Concat(f.Key[:1], f.Columns)
 		}
 		f.Key = nil
-		if err := do(f.Slice(0, n)); err != nil || n < f.Len {
+		if err := do(f); err != nil {
 			return last, err
 		}
 	}

@@ -40,6 +40,11 @@ func Only(files []*File, ids Ranges) (out []*File) {
 	return out
 }
 
+// Same reports whether two files are read alike.
+func (f *File) Same(other *File) bool {
+	return f.Name == other.Name && slices.Equal(f.IDs, other.IDs) && slices.Equal(f.only, other.only)
+}
+
 func (f *File) scattered() bool { return f.IDs != nil && f.IDs.Count() != f.Rows }
 
 // Span returns the first and the last id of a dataset's file.

@@ -9,8 +9,10 @@ import (
 	"io"
 	"slices"
 	"sort"
+	"sync"
 
 	"sluice/internal/column"
+	"sluice/internal/worker"
 )
 
 // Merged reads files that may overlap in the order of their keys. It opens a file only when its
@@ -138,23 +140,52 @@ func (m *Merged) reaches(c *cursor, row int) bool {
 	return bytes.Compare(cutKey(m.key), m.waiting[0].first) >= 0
 }
 
+// openDue opens the files whose rows are due. All that span the key to start from are, and are opened together.
 func (m *Merged) openDue(ctx context.Context) error {
 	for len(m.waiting) > 0 && (len(m.cursors) == 0 || m.reaches(m.cursors[0], m.cursors[0].row)) {
-		r, err := m.table.open(ctx, m.waiting[0].File, m.sel)
+		var due []*cursor
+		for len(due) == 0 || len(m.waiting) > 0 && bytes.Compare(m.waiting[0].first, m.after) < 0 {
+			due, m.waiting = append(due, &cursor{reader: &reader{file: m.waiting[0].File}}), m.waiting[1:]
+		}
+		var mu sync.Mutex
+		err := worker.Together(due, func(c *cursor) (err error) {
+			if c.reader, err = m.table.open(ctx, c.file, m.sel); err != nil {
+				return err
+			}
+			if c.group, err = m.firstDue(c.reader); err != nil || c.group == c.Groups() {
+				c.close()
+				return err
+			}
+			more, err := m.fill(c)
+			if more {
+				mu.Lock()
+				defer mu.Unlock()
+				heap.Push(&m.cursors, c)
+			}
+			return err
+		})
 		if err != nil {
 			return err
-		}
-		m.waiting = m.waiting[1:]
-		c := &cursor{reader: r}
-		more, err := m.fill(c)
-		if err != nil {
-			return err
-		}
-		if more {
-			heap.Push(&m.cursors, c)
 		}
 	}
 	return nil
+}
+
+// firstDue returns the first row group that ends after the key to start from.
+func (m *Merged) firstDue(r *reader) (group int, err error) {
+	if m.after == nil {
+		return 0, nil
+	}
+	group = sort.Search(r.Groups(), func(group int) bool {
+		key, failed := r.key(group)
+		err = cmp.Or(err, failed)
+		return err != nil || m.due(key, r.Rows(group)-1)
+	})
+	return group, err
+}
+
+func (m *Merged) due(key []*column.Vector, row int) bool {
+	return m.after == nil || bytes.Compare(column.AppendKey(nil, key, row), m.after) > 0
 }
 
 // runEnd returns how far the first cursor can go before another file's turn.
@@ -194,16 +225,8 @@ func (m *Merged) fill(c *cursor) (more bool, err error) {
 
 func (m *Merged) load(c *cursor) (err error) {
 	c.frame, c.row, c.listedIn = column.Frame{}, 0, 0
-	due := func(key []*column.Vector, row int) bool {
-		return m.after == nil || bytes.Compare(column.AppendKey(nil, key, row), m.after) > 0
-	}
-	if m.after != nil {
-		if key, err := c.key(c.group); err != nil || !due(key, c.Rows(c.group)-1) {
-			return err
-		}
-	}
 	if c.frame, err = c.read(c.group); err == nil {
-		c.row = sort.Search(c.frame.Len, func(row int) bool { return due(c.frame.Key, row) })
+		c.row = sort.Search(c.frame.Len, func(row int) bool { return m.due(c.frame.Key, row) })
 	}
 	return err
 }

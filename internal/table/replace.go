@@ -1,9 +1,11 @@
 package table
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"sluice/internal/column"
 	"sluice/internal/store"
@@ -17,8 +19,11 @@ func (t *Table) Replace(ctx context.Context, base *State, layout Layout, files [
 		return e, nil
 	}
 	whole := e.Change
+	// A file whose keys the other side cannot have is a part of the change as it is.
+	before, gone := overlapping(base.Files, files)
+	after, come := overlapping(files, base.Files)
 	removed, added := t.NewWriter(ctx, layout), t.NewWriter(ctx, layout)
-	err := t.Diff(ctx, layout, base.Files, files, func(f column.Frame, gone bool) error {
+	err := t.Diff(ctx, layout, before, after, func(f column.Frame, gone bool) error {
 		if gone {
 			return removed.Write(f)
 		}
@@ -38,8 +43,22 @@ func (t *Table) Replace(ctx context.Context, base *State, layout Layout, files [
 			return nil, err
 		}
 		e.Change = whole // an old number does not fit the new type, or an old file is damaged
+		return e, nil
 	}
+	e.Change = Change{Removed: append(gone, e.Change.Removed...), Added: append(come, e.Change.Added...)}
 	return e, nil
+}
+
+// overlapping parts files into those whose range of keys meets one of the others', and the rest.
+func overlapping(files, others []*File) (meeting, apart []*File) {
+	for _, f := range files {
+		if slices.ContainsFunc(others, func(o *File) bool { return bytes.Compare(f.Min, o.Max) <= 0 && bytes.Compare(o.Min, f.Max) <= 0 }) {
+			meeting = append(meeting, f)
+		} else {
+			apart = append(apart, f)
+		}
+	}
+	return meeting, apart
 }
 
 // Diff emits the rows that only before has, as removed, and those that only after has.
@@ -48,10 +67,19 @@ func (t *Table) Diff(ctx context.Context, layout Layout, before, after []*File, 
 	defer old.Close()
 	fresh := &diffSide{Merged: t.Merge(after, Selection{Layout: layout}, nil)}
 	defer fresh.Close()
-	for {
+	for stride := 1; ; {
 		if err := errors.Join(old.fill(ctx, emit), fresh.fill(ctx, emit)); err != nil || old.done && fresh.done {
 			return err
 		}
+		// Equal rows are passed over a column at a time, in strides that grow while all are.
+		if n := min(stride, old.frame.Len-old.row, fresh.frame.Len-fresh.row); n > 0 {
+			same := column.EqualRows(old.frame.Key, old.row, fresh.frame.Key, fresh.row, n)
+			same = column.EqualRows(old.frame.Columns, old.row, fresh.frame.Columns, fresh.row, same)
+			if old.row, fresh.row, stride = old.row+same, fresh.row+same, min(2*stride, groupRows); same == n {
+				continue
+			}
+		}
+		stride = 1
 		var order int
 		switch {
 		case fresh.done:
@@ -61,12 +89,11 @@ func (t *Table) Diff(ctx context.Context, layout Layout, before, after []*File, 
 		default:
 			order = column.CompareRows(old.frame.Key, old.row, fresh.frame.Key, fresh.row)
 		}
-		differs := order != 0 || column.CompareRows(old.frame.Columns, old.row, fresh.frame.Columns, fresh.row) != 0
 		if order <= 0 {
-			old.step(differs)
+			old.differs()
 		}
 		if order >= 0 {
-			fresh.step(differs)
+			fresh.differs()
 		}
 	}
 }
@@ -80,12 +107,7 @@ type diffSide struct {
 	done    bool
 }
 
-func (s *diffSide) step(differs bool) {
-	if differs {
-		s.only = append(s.only, int32(s.row))
-	}
-	s.row++
-}
+func (s *diffSide) differs() { s.only, s.row = append(s.only, int32(s.row)), s.row+1 }
 
 func (s *diffSide) fill(ctx context.Context, emit func(column.Frame, bool) error) (err error) {
 	if s.done || s.row < s.frame.Len {
