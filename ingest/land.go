@@ -96,16 +96,20 @@ func (d *Dataset) conform(ctx context.Context, definition *config.Dataset) error
 func (d *Dataset) readRun(ctx context.Context, at, end bus.Position, head *table.State, definition *config.Dataset) ([]message, error) {
 	var (
 		run    []message
+		unread []bus.Message
 		size   int
 		closes time.Time
 	)
 	for at.Seq < end.Seq && size < landBytes {
-		raw, found, err := d.bus.Next(ctx, d.ID, at)
-		if err != nil || !found {
-			return run, err
+		if len(unread) == 0 {
+			// More are asked for as the run grows, since those that it does not take are read again.
+			var err error
+			if unread, err = d.bus.Next(ctx, d.ID, at, min(16*len(run)+1, 512)); err != nil || len(unread) == 0 {
+				return run, err
+			}
 		}
-		m, err := d.decode(ctx, raw)
-		if err != nil {
+		m, err := d.decode(ctx, unread[0])
+		if unread = unread[1:]; err != nil {
 			return nil, err
 		}
 		if len(run) == 0 {

@@ -9,11 +9,13 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"sync"
 
 	"sluice/config"
 	"sluice/internal/column"
 	"sluice/internal/dataset"
 	"sluice/internal/table"
+	"sluice/internal/worker"
 )
 
 const (
@@ -24,19 +26,40 @@ const (
 
 // keep stores bytes as they came, and returns the objects that hold them.
 func (d *Dataset) keep(ctx context.Context, content *io.SectionReader) (names []string, err error) {
-	part := make([]byte, min(content.Size(), originalPart))
-	for at := int64(0); at < content.Size(); at += originalPart {
-		part = part[:min(content.Size()-at, originalPart)]
-		if n, err := content.ReadAt(part, at); n < len(part) {
-			return nil, fmt.Errorf("keep the original: %w", err)
-		}
-		name, err := d.PutObject(ctx, table.OriginalsFolder, part)
-		if err != nil {
-			return nil, err
-		}
-		names = append(names, name)
+	const atOnce = maxOriginal / originalPart
+	names = make([]string, (content.Size()+originalPart-1)/originalPart)
+	for done := 0; done < len(names) && err == nil; done += atOnce {
+		err = worker.Each(min(atOnce, len(names)-done), func(i int) (err error) {
+			at := int64(done+i) * originalPart
+			part := make([]byte, min(content.Size()-at, originalPart))
+			if n, err := content.ReadAt(part, at); n < len(part) {
+				return fmt.Errorf("keep the original: %w", err)
+			}
+			names[done+i], err = d.PutObject(ctx, table.OriginalsFolder, part)
+			return err
+		})
 	}
-	return names, nil
+	return names, err
+}
+
+// keeping stores a file as it came while its rows are still being read.
+type keeping struct {
+	done  sync.WaitGroup
+	names []string
+	err   error
+}
+
+// keepEarly has a file that is small enough stored as soon as all of it has come.
+func (d *Dataset) keepEarly(ctx context.Context, content io.ReadSeeker) *keeping {
+	k := &keeping{}
+	if s, ok := content.(*spool); ok {
+		s.whole = func(size int64) {
+			if size <= maxOriginal {
+				k.done.Go(func() { k.names, k.err = d.keep(ctx, io.NewSectionReader(s, 0, size)) })
+			}
+		}
+	}
+	return k
 }
 
 // Original returns a batch's file or held request, as it came.

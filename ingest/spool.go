@@ -19,6 +19,9 @@ type spool struct {
 	rest   *os.File
 	size   int64
 	replay io.Reader
+	ended  bool
+	// whole, if set, is called when the stream has ended. From then on ReadAt is safe beside any other call.
+	whole func(size int64)
 }
 
 func (s *spool) Read(p []byte) (int, error) {
@@ -29,9 +32,15 @@ func (s *spool) Read(p []byte) (int, error) {
 		}
 		s.replay = nil
 	}
+	if s.ended {
+		return 0, io.EOF
+	}
 	n, err := s.stream.Read(p)
 	if keepErr := s.keep(p[:n]); keepErr != nil {
 		return 0, fmt.Errorf("keep the upload on local disk: %w", keepErr)
+	}
+	if s.ended = err == io.EOF; s.ended && s.whole != nil { //nolint:errorlint // one that only wraps it is a broken stream
+		s.whole(int64(len(s.start)) + s.size)
 	}
 	return n, err
 }

@@ -44,22 +44,26 @@ func (d *Dataset) Upload(ctx context.Context, name, sheet string, stream io.Read
 // Stage reads a file into the dataset's folder, ready for Deliver. Its content must be an
 // io.ReaderAt. The caller holds the table until it has delivered the file.
 func (d *Dataset) Stage(ctx context.Context, file File, replace bool) (*dataset.Staged, error) {
+	original := d.keepEarly(ctx, file.Content)
 	staged, err := stageFile(ctx, d.Table, file, d.rules(d.definition.Load(), replace), d.spool)
 	if held, ok := errors.AsType[*holdError](err); ok {
 		staged.Held, staged.Remember, err = &table.Held{Reason: held.Reason, Suggested: held.suggested}, nil, nil
 	}
-	if err != nil {
-		return nil, err
+	var size int64
+	if err == nil {
+		size, err = file.Content.Seek(0, io.SeekEnd)
 	}
-	size, err := file.Content.Seek(0, io.SeekEnd)
-	if err == nil && (size <= maxOriginal || staged.Held != nil) {
-		staged.Original, err = d.keep(ctx, io.NewSectionReader(file.Content.(io.ReaderAt), 0, size))
+	if original.done.Wait(); err == nil && original.names == nil && (size <= maxOriginal || staged.Held != nil) {
+		original.names, original.err = d.keep(ctx, io.NewSectionReader(file.Content.(io.ReaderAt), 0, size))
 	}
-	if err != nil {
+	if err = cmp.Or(err, original.err); err == nil {
+		staged.Original = original.names
+		return staged, nil
+	}
+	if d.DiscardObjects(ctx, original.names); staged != nil {
 		d.Discard(ctx, staged.Files)
-		return nil, err
 	}
-	return staged, nil
+	return nil, err
 }
 
 // Preview reads a file as an upload would, and keeps nothing. It returns the first rows.
@@ -146,7 +150,7 @@ func (d *Dataset) await(ctx context.Context, at bus.Position) error {
 		case end.Stream != at.Stream:
 			return nil
 		default:
-			if _, queued, err := d.bus.Next(ctx, d.ID, bus.Position{Stream: at.Stream, Seq: at.Seq - 1}); err == nil && !queued {
+			if queued, err := d.bus.Next(ctx, d.ID, bus.Position{Stream: at.Stream, Seq: at.Seq - 1}, 1); err == nil && len(queued) == 0 {
 				_, err = d.Refresh(ctx)
 				return err
 			}

@@ -35,12 +35,16 @@ func read(t *testing.T, b *Bus, table, identity string) []string {
 	t.Helper()
 	var all []string
 	for at := (Position{Stream: identity}); ; {
-		msg, found, err := b.Next(t.Context(), table, at)
-		check(t, err)
-		if !found {
+		most := len(all) + 1
+		run := must(b.Next(t.Context(), table, at, most))(t)
+		if len(run) == 0 {
 			return all
+		} else if len(run) > most {
+			t.Fatalf("asked for %d messages, and got %d", most, len(run))
 		}
-		all, at = append(all, string(msg.Data)), msg.Position
+		for _, msg := range run {
+			all, at = append(all, string(msg.Data)), msg.Position
+		}
 	}
 }
 

@@ -58,12 +58,19 @@ func (b *Bus) Publish(ctx context.Context, tableID string, data []byte) (Positio
 	id := b.idPrefix + strconv.FormatUint(b.idCount.Add(1), 36)
 	msg := &nats.Msg{Header: nats.Header{jetstream.MsgIDHeader: {id}}, Data: data}
 	var at Position
-	err := b.retry(ctx, "publish", b.repairInbox, func(ctx context.Context) error {
+	try := func(ctx context.Context) error {
 		identity := b.inbox.Load().identity
 		msg.Subject = inboxSubject(identity, tableID)
 		ack, err := b.js.PublishMsg(ctx, msg, noLibraryRetry)
 		if err == nil {
 			at = Position{identity, ack.Sequence}
+		}
+		return err
+	}
+	err := b.watch("publish", func() error {
+		err := b.persist(ctx, b.repairInbox, try)
+		if errors.Is(err, ErrUnavailable) || errors.Is(err, ErrFull) {
+			b.unwritable.Store(true) // before the watcher has the bus probed
 		}
 		return err
 	})

@@ -28,8 +28,7 @@ func TestEachTableReadsItsOwnMessagesInOrder(t *testing.T) {
 			wantInbox(t, b, "ab", start.Stream, "2", "5")
 			wantInbox(t, b, "c", start.Stream)
 
-			msg, _, err := b.Next(t.Context(), "ab", Position{start.Stream, 3})
-			check(t, err)
+			msg := must(b.Next(t.Context(), "ab", Position{start.Stream, 3}, 9))(t)[0]
 			if end := must(b.End(t.Context()))(t); msg.Position != end || msg.Time.Before(before) || msg.Time.After(time.Now()) {
 				t.Errorf("the last message is %+v, and the end %v", msg, end)
 			}
@@ -86,7 +85,7 @@ func TestAWipedInboxComesBackAsAnother(t *testing.T) {
 	for name, notice := range map[string]func(b *Bus, old Position) error{
 		"Publish": func(*Bus, Position) error { return nil },
 		"End":     func(b *Bus, _ Position) error { _, err := b.End(t.Context()); return err },
-		"Next":    func(b *Bus, old Position) error { _, _, err := b.Next(t.Context(), "a", old); return err },
+		"Next":    func(b *Bus, old Position) error { _, err := b.Next(t.Context(), "a", old, 1); return err },
 		"Purge":   func(b *Bus, old Position) error { return b.Purge(t.Context(), "a", old) },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -149,7 +148,7 @@ func TestRefusedCallsChangeNothing(t *testing.T) {
 	for _, bad := range []string{"", "*", ">", "a.b", "a b"} {
 		_, err := b.Publish(t.Context(), bad, nil)
 		wantMessage(t, err, "invalid table id")
-		_, _, err = b.Next(t.Context(), bad, at)
+		_, err = b.Next(t.Context(), bad, at, 1)
 		wantMessage(t, err, "invalid table id")
 		wantMessage(t, b.Purge(t.Context(), bad, at), "invalid table id")
 		wantMessage(t, b.Purge(t.Context(), "a", Position{bad, 1}), "invalid stream identity")
@@ -173,7 +172,7 @@ func BenchmarkNext(b *testing.B) {
 	bus := open(b, Options{Dir: b.TempDir()})
 	at := must(bus.Publish(b.Context(), "a", make([]byte, 1000)))(b)
 	for b.Loop() {
-		if _, found, err := bus.Next(b.Context(), "a", Position{Stream: at.Stream}); !found {
+		if run, err := bus.Next(b.Context(), "a", Position{Stream: at.Stream}, 1); len(run) == 0 {
 			b.Fatal(err)
 		}
 	}

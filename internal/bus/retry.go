@@ -35,13 +35,7 @@ var (
 // retry runs try until it succeeds, cannot succeed, or giveUpAfter has passed.
 // Before each further attempt it runs repair, if there is one.
 func (b *Bus) retry(ctx context.Context, op string, repair, try func(context.Context) error) error {
-	return b.watch(op, func() error {
-		err := b.persist(ctx, repair, try)
-		if op == "publish" && (errors.Is(err, ErrUnavailable) || errors.Is(err, ErrFull)) {
-			b.unwritable.Store(true)
-		}
-		return err
-	})
+	return b.watch(op, func() error { return b.persist(ctx, repair, try) })
 }
 
 func (b *Bus) persist(ctx context.Context, repair, try func(context.Context) error) error {

@@ -25,7 +25,9 @@ func (v *Vector) AppendText(dst []byte, i int) []byte {
 	case Double:
 		return appendDouble(dst, v.Floats[i])
 	case Date:
-		return time.Unix(v.Ints[i]*86400, 0).UTC().AppendFormat(dst, time.DateOnly)
+		// The library is several times quicker at this layout than at time.DateOnly.
+		dst = time.Unix(v.Ints[i]*86400, 0).UTC().AppendFormat(dst, time.RFC3339)
+		return dst[:len(dst)-len("T00:00:00Z")]
 	case Timestamp:
 		return time.UnixMicro(v.Ints[i]).UTC().AppendFormat(dst, time.RFC3339Nano)
 	}

@@ -9,15 +9,12 @@ import (
 	"time"
 
 	"go.uber.org/zap"
-	"golang.org/x/sync/errgroup"
 
 	"sluice/internal/column"
 	"sluice/internal/store"
 	"sluice/internal/table"
+	"sluice/internal/worker"
 )
-
-// inFlight is how many footers are read, or entries deleted, at once.
-const inFlight = 16
 
 // diff returns the entry that takes a snapshot to a state of the table.
 func (f *Follower) diff(ctx context.Context, from *snapshot, to *table.State) (entry, error) {
@@ -43,8 +40,7 @@ func (f *Follower) diff(ctx context.Context, from *snapshot, to *table.State) (e
 	}
 
 	gone := maps.Clone(from.files)
-	var jobs errgroup.Group
-	jobs.SetLimit(inFlight)
+	var describing []func() error
 	for _, file := range files {
 		delete(gone, file.Name)
 		old := from.files[file.Name]
@@ -61,13 +57,13 @@ func (f *Follower) diff(ctx context.Context, from *snapshot, to *table.State) (e
 			}
 		}
 		if e = append(e, action{Add: added}); added.Stats == "" {
-			jobs.Go(func() error { return f.describe(ctx, added, file, to.Columns) })
+			describing = append(describing, func() error { return f.describe(ctx, added, file, to.Columns) })
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(gone)) {
 		e, info.Outdated = append(e, action{Remove: &remove{path, info.Timestamp, dataChange}}), from.version+1
 	}
-	return e, jobs.Wait()
+	return e, worker.All(describing...)
 }
 
 // describe passes over a damaged file: to wait for it would hold up erasing too.

@@ -35,8 +35,9 @@ type Follower struct {
 	tidying     tidying
 }
 
-// Follow starts a follower, which must be woken after each commit. Unasked, it works only while here says so.
-func Follow(ctx context.Context, name string, t *table.Table, keep table.Keep, here func() bool, logger *zap.Logger) *Follower {
+// Follow starts a follower, which must be woken after each commit. Unasked, it works only while here
+// says so, and at its own pace unless awaited says that someone is about to ask.
+func Follow(ctx context.Context, name string, t *table.Table, keep table.Keep, here, awaited func() bool, logger *zap.Logger) *Follower {
 	f := newFollower(name, t, keep, logger)
 	var alarm *time.Timer
 	f.Loop = worker.New(ctx, func(ctx context.Context) error {
@@ -51,7 +52,12 @@ func Follow(ctx context.Context, name string, t *table.Table, keep table.Keep, h
 			alarm = time.AfterFunc(time.Until(due), f.Wake)
 		}
 		return err
-	}, worker.Options{Here: here, Pace: func() time.Duration { return commitEvery - time.Since(f.committedAt) }})
+	}, worker.Options{Here: here, Pace: func() time.Duration {
+		if awaited() {
+			return 0
+		}
+		return commitEvery - time.Since(f.committedAt)
+	}})
 	return f
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"sluice/internal/store"
+	"sluice/internal/worker"
 )
 
 const (
@@ -125,12 +126,19 @@ func (l *deltaLog) replayFrom(ctx context.Context, checkpoint int64) error {
 		}
 		l.replayed = s
 	}
-	for version := l.replayed.version + 1; version <= l.version(); version++ {
-		e, err := l.read(ctx, version)
+	for l.replayed.version < l.version() {
+		entries := make([]entry, min(l.version()-l.replayed.version, checkpointEvery))
+		next := l.replayed.version + 1
+		err := worker.Each(len(entries), func(i int) (err error) {
+			entries[i], err = l.read(ctx, next+int64(i))
+			return err
+		})
 		if err != nil {
 			return err
 		}
-		l.replayed.apply(version, e)
+		for i, e := range entries {
+			l.replayed.apply(next+int64(i), e)
+		}
 	}
 	return nil
 }

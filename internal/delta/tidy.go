@@ -8,9 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"sluice/internal/store"
+	"sluice/internal/worker"
 )
 
 // checkpointEvery bounds the entries that a reader replays.
@@ -167,12 +166,7 @@ func (f *Follower) clear(ctx context.Context) error {
 
 func (l *deltaLog) deleteBefore(ctx context.Context, versions *[]int64, suffix string, floor int64) error {
 	old, _ := slices.BinarySearch(*versions, floor)
-	var jobs errgroup.Group
-	jobs.SetLimit(inFlight)
-	for _, version := range (*versions)[:old] {
-		jobs.Go(func() error { return l.store.Delete(ctx, l.key(version, suffix)) })
-	}
-	if err := jobs.Wait(); err != nil {
+	if err := worker.Together((*versions)[:old], func(version int64) error { return l.store.Delete(ctx, l.key(version, suffix)) }); err != nil {
 		return err
 	}
 	*versions = (*versions)[old:]

@@ -4,6 +4,7 @@ package render
 import (
 	"bytes"
 	"fmt"
+	"slices"
 
 	"sluice/internal/column"
 	"sluice/internal/wire"
@@ -44,8 +45,12 @@ func (f Text) Append(dst []byte, columns []*column.Vector, row int) []byte {
 }
 
 func (f Text) print(rows column.Frame, first bool) []byte {
-	out := make([]byte, 0, 2*rows.Size())
+	const sample = 64
+	var out []byte
 	for row := range rows.Len {
+		if row == sample {
+			out = slices.Grow(out, min(len(out)/sample*rows.Len*9/8, 8*rows.Size()))
+		}
 		if row > 0 || !first {
 			out = append(out, f.Between...)
 		}

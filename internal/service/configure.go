@@ -138,7 +138,7 @@ func (s *Service) newTable(c *catalog.Snapshot, name string) *Table {
 	id, log := c.Tables[name].ID, s.log.WithLazy(zap.String("table", name))
 	t := &Table{Table: s.tables.Lazy(id), Name: name}
 	t.announcer = deliver.Announce(s.ctx, name, t.Table, s.bus, s.hereFunc(id), log)
-	t.delta = delta.Follow(s.ctx, name, t.Table, s.keep(), s.hereFunc(id), log)
+	t.delta = delta.Follow(s.ctx, name, t.Table, s.keep(), s.hereFunc(id), s.awaited, log)
 	if definition, isDataset := c.Definitions.Datasets[name]; isDataset {
 		t.Dataset = s.newDataset(name, t.Table, definition, log)
 	}

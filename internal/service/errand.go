@@ -211,7 +211,7 @@ func (t *Table) perform(ctx context.Context, kind string) error {
 	case errandLand:
 		return t.Dataset.SyncHere(ctx)
 	case errandPublish:
-		return worker.Together([]func(context.Context) error{t.announcer.Sync, t.delta.Await}, func(sync func(context.Context) error) error { return sync(ctx) })
+		return worker.All(func() error { return t.announcer.Sync(ctx) }, func() error { return t.delta.Await(ctx) })
 	}
 	return fmt.Errorf("another process asked for %q, which this one does not know; run the same version in all", kind)
 }

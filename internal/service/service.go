@@ -71,6 +71,7 @@ type Service struct {
 	cancel     context.CancelFunc
 	background sync.WaitGroup
 	started    atomic.Bool
+	waits      atomic.Int32 // calls of Wait that are under way
 
 	// strangers keeps requests without a key or a token from making work for the store.
 	strangers *rate.Limiter

@@ -9,6 +9,8 @@ import (
 // Wait returns once all that was accepted before the call has landed, every view has caught up or
 // stopped, and their events and Delta logs are written.
 func (s *Service) Wait(ctx context.Context) error {
+	s.waits.Add(1)
+	defer s.waits.Add(-1)
 	if err := s.catchUp(ctx); err != nil {
 		return err
 	}
@@ -20,6 +22,8 @@ func (s *Service) Wait(ctx context.Context) error {
 	}
 	return s.atHome(ctx, errandPublish, activityID)
 }
+
+func (s *Service) awaited() bool { return s.waits.Load() > 0 }
 
 func (s *Service) catchUp(ctx context.Context) error {
 	if err := s.syncDatasets(ctx); err != nil {

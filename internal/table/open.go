@@ -42,7 +42,7 @@ const AnnouncedName = "_sluice_announced"
 func (t *Table) read(ctx context.Context) error {
 	var announced []byte
 	var found marks
-	err := worker.Together([]func() error{
+	err := worker.All(
 		func() error { return t.loadProgress(ctx) },
 		func() (err error) {
 			announced, err = t.optional(ctx, AnnouncedName)
@@ -52,7 +52,7 @@ func (t *Table) read(ctx context.Context) error {
 			found, err = t.marks(ctx)
 			return err
 		},
-	}, call)
+	)
 	if err == nil {
 		_, err = t.jump(ctx, found)
 	}
@@ -71,8 +71,6 @@ func (t *Table) read(ctx context.Context) error {
 	}
 	return err
 }
-
-func call(do func() error) error { return do() }
 
 // optional returns nil for an object that is not there.
 func (t *Table) optional(ctx context.Context, name string) ([]byte, error) {

@@ -83,14 +83,13 @@ func (p *Packer) Discard() {
 }
 
 // Discard deletes files that no commit names or ever will. One that stays behind is only litter.
-func (t *Table) Discard(ctx context.Context, files []*File) {
+func (t *Table) Discard(ctx context.Context, files []*File) { t.DiscardObjects(ctx, Names(files)) }
+
+// DiscardObjects is Discard by name. An empty one is of an object that was never stored.
+func (t *Table) DiscardObjects(ctx context.Context, names []string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
-	for _, f := range files {
-		if f.Name != "" && t.store.Delete(ctx, t.Key(f.Name)) != nil {
-			return
-		}
-	}
+	_ = t.deleteAll(ctx, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" }))
 }
 
 // put stores groups under a new name, and notes the name and size in f.

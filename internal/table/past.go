@@ -43,7 +43,7 @@ func (t *Table) Walk(ctx context.Context, after, through int64) iter.Seq2[*Entry
 	return t.walk(ctx, after, through, t.Entry)
 }
 
-// walk reads further ahead the longer it goes on.
+// walk reads further ahead the longer it goes on. For a table that is open, the first entry is usually the last.
 func (t *Table) walk(ctx context.Context, after, through int64, read func(context.Context, int64) (*Entry, error)) iter.Seq2[*Entry, error] {
 	type result struct {
 		version int64
@@ -52,7 +52,11 @@ func (t *Table) walk(ctx context.Context, after, through int64, read func(contex
 	}
 	return func(yield func(*Entry, error) bool) {
 		for done := after; done < through; {
-			results := make([]*result, min(max(done-after, 1), 4*worker.InFlight, through-done))
+			ahead := min(3*(done-after)+1, 4*worker.InFlight)
+			if !t.Opened() {
+				ahead = max(ahead, worker.InFlight/2)
+			}
+			results := make([]*result, min(ahead, through-done))
 			for i := range results {
 				done++
 				results[i] = &result{version: done}

@@ -41,6 +41,8 @@ func (t *Table) Scan(ctx context.Context, files []*File, sel Selection, emit fun
 			r.close()
 		}
 	}()
+	ahead := t.openAhead(ctx, files, sel)
+	defer ahead.close()
 	queue := worker.NewOrdered(func(r result) error {
 		if r.last {
 			open[0].close()
@@ -52,8 +54,8 @@ func (t *Table) Scan(ctx context.Context, files []*File, sel Selection, emit fun
 		return emit(r.frame)
 	})
 	defer queue.Abandon()
-	for _, f := range files {
-		r, err := t.open(ctx, f, sel)
+	for range files {
+		r, err := ahead.next()
 		if err != nil {
 			return err
 		}

@@ -166,7 +166,7 @@ func (t *Table) putSnapshot(ctx context.Context, s *State, stored int64, floor b
 			puts = append(puts, func() error { return t.putPacked(ctx, p.name(deliveryFolder), p.ids) })
 		}
 	}
-	if err := worker.Together(puts, call); err != nil {
+	if err := worker.All(puts...); err != nil {
 		return err
 	}
 	whole := snapshot{State: s}

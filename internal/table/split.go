@@ -45,7 +45,7 @@ func (t *Table) Split(ctx context.Context, files []*File, ids IDSet) (picked, re
 		if err != nil {
 			return err
 		}
-		return worker.Together([]int{0, 1}, func(side int) (err error) {
+		return worker.Each(len(sides), func(side int) (err error) {
 			made[side*n+i], err = t.putPart(ctx, layout, r.file, sides[side])
 			return err
 		})

@@ -11,8 +11,14 @@ const InFlight = 16
 
 // Together does work that mostly waits for each item, a few at a time, and returns the first error.
 func Together[T any](items []T, do func(T) error) error {
-	return share(len(items), InFlight, func(i int) error { return do(items[i]) })
+	return Each(len(items), func(i int) error { return do(items[i]) })
 }
+
+// All is Together for different jobs.
+func All(jobs ...func() error) error { return Each(len(jobs), func(i int) error { return jobs[i]() }) }
+
+// Each is Together for the numbers below n.
+func Each(n int, do func(int) error) error { return share(n, InFlight, do) }
 
 // Columns works on each of a frame's columns, on all cores if it has enough rows to repay waking them.
 func Columns(columns, rows int, do func(column int) error) error {
