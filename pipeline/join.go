@@ -52,11 +52,12 @@ func (j *joiner) apply(f *flow, in []input, out emitter) error {
 		if err != nil {
 			return err
 		}
+		lefts, change := j.lefts, sign(removed)
 		for _, key := range p.keys {
 			if key < 0 {
 				continue
 			}
-			if j.lefts[key] += sign(removed); removed && staying[key] > 0 {
+			if lefts[key] += change; removed && staying[key] > 0 {
 				staying[key]--
 			}
 		}
@@ -220,7 +221,7 @@ func (j *joiner) pairChanged(p *probe, removed bool, out emitter) error {
 		return nil
 	}
 	pairs := j.newPairs(p.rows, removed, out)
-	for row := range p.rows.Len {
+	for row := pairs.addSole(p.keys, 0); row < p.rows.Len; row = pairs.addSole(p.keys, row+1) {
 		for _, right := range j.orUnmatched(j.matches(p, row, removed)) {
 			pairs.add(row, right)
 		}

@@ -34,6 +34,21 @@ func (p *pairs) add(left int, right int32) {
 	p.lefts, p.rights = append(p.lefts, int32(left)), append(p.rights, right)
 }
 
+// addSole adds left rows from one on, for as long as each key has one right row and nothing more is to be
+// done for it. It returns the row at which it stopped.
+func (p *pairs) addSole(keys []int32, row int) int {
+	j := p.joiner
+	if len(j.spans) > 0 || j.keepRight || p.removed {
+		return row
+	}
+	lefts, rights, heads := p.lefts, p.rights, j.rights.groups.heads
+	for ; row < len(keys) && keys[row] >= 0 && heads[keys[row]] >= 0; row++ {
+		lefts, rights = append(lefts, int32(row)), append(rights, heads[keys[row]])
+	}
+	p.lefts, p.rights = lefts, rights
+	return row
+}
+
 func (p *pairs) flush() error {
 	lefts, rights := p.lefts, p.rights
 	if p.lefts, p.rights = nil, nil; p.err != nil || p.out == nil || len(lefts) == 0 {

@@ -35,6 +35,7 @@ func newServeCommand() *cobra.Command {
 				return err
 			}
 			debug.SetMemoryLimit(int64(settings.Memory) * 9 / 10)
+			go paceCollector(cmd.Context())
 			settings.Token = os.Getenv("SLUICE_TOKEN")
 			log, err := newLogger(cmd.ErrOrStderr(), logFormat, logLevel)
 			if err != nil {

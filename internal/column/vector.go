@@ -26,6 +26,9 @@ type Vector struct {
 	Offsets []int
 	Codes   []int32
 
+	// Encoded, if set, is what the vector was read from. A file can take that as it is.
+	Encoded interface{ Size() int }
+
 	void    bool // see Void
 	entries entryKind
 }

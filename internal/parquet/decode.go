@@ -36,7 +36,7 @@ func (c Chunk) Decode() (v *column.Vector, err error) {
 	}
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
-	v = &column.Vector{Type: c.Type, Len: n}
+	v = &column.Vector{Type: c.Type, Len: n, Encoded: &c}
 	if c.meta.DataPageOffset > 0 {
 		header, err := s.readPage(c.pages[:c.meta.DataPageOffset])
 		if err != nil {

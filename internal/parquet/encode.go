@@ -32,15 +32,20 @@ func (c Chunk) Size() int { return len(c.pages) }
 func (c Chunk) Empty() bool { return c.meta.Statistics.NullCount == c.meta.NumValues }
 
 var (
-	protocol  = &thrift.CompactProtocol{}
-	levels    = &rle.Encoding{BitWidth: 1}
-	packed    = &delta.BinaryPackedEncoding{}
-	codeRuns  = &rle.DictionaryEncoding{}
-	zstdWrite = sync.OnceValue(func() *zstd.Encoder {
-		return must(zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false),
-			zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true)))
-	})
+	protocol = &thrift.CompactProtocol{}
+	levels   = &rle.Encoding{BitWidth: 1}
+	packed   = &delta.BinaryPackedEncoding{}
+	codeRuns = &rle.DictionaryEncoding{}
+	quick    = compressor(zstd.SpeedFastest, 128<<10)
+	// On long text this takes little longer, and saves a tenth.
+	thorough = compressor(zstd.SpeedDefault, 1<<20)
 )
+
+func compressor(level zstd.EncoderLevel, window int) func() *zstd.Encoder {
+	return sync.OnceValue(func() *zstd.Encoder {
+		return must(zstd.NewWriter(nil, zstd.WithEncoderLevel(level), zstd.WithWindowSize(window), zstd.WithEncoderCRC(false), zstd.WithZeroFrames(true)))
+	})
+}
 
 // must is for library calls that fail only when misused.
 func must[T any](value T, err error) T {
@@ -60,8 +65,11 @@ type scratch struct {
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
-// Encode encodes a vector.
+// Encode encodes a vector, unless it is just as Decode gave it.
 func Encode(v *column.Vector) Chunk {
+	if c, ok := v.Encoded.(*Chunk); ok && c.Type == v.Type && c.meta.NumValues == int64(v.Len) {
+		return *c
+	}
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
 	c := Chunk{Type: v.Type, meta: format.ColumnMetaData{Type: physical(v.Type), Codec: format.Zstd, NumValues: int64(v.Len)}}
@@ -172,19 +180,21 @@ func (s *scratch) encodeDoubles(values []float64, c *Chunk) {
 
 func (s *scratch) encodeWide(v *column.Vector, c *Chunk) {
 	least, most := column.Pow10(column.WideDigits), column.Pow10(column.WideDigits).Neg()
+	page := slices.Grow(s.page, wideBytes*v.Len)
 	for i := range v.Len {
 		if v.IsNull(i) {
 			continue
 		}
 		x := v.Exact(i)
-		s.page = appendWide(s.page, x)
-		if x.Cmp(least) < 0 {
+		page = appendWide(page, x)
+		if x.Less(least) {
 			least = x
 		}
-		if x.Cmp(most) > 0 {
+		if most.Less(x) {
 			most = x
 		}
 	}
+	s.page = page
 	c.bound(appendWide(nil, least), appendWide(nil, most))
 }
 
@@ -222,7 +232,12 @@ func (c *Chunk) bound(least, most []byte) {
 }
 
 func (s *scratch) addPage(c *Chunk, page []byte, header format.PageHeader) {
-	s.compressed = zstdWrite().EncodeAll(page, s.compressed[:0])
+	const longText = 128
+	compressor := quick
+	if values := c.meta.NumValues - c.meta.Statistics.NullCount; len(page) > 4<<10 && int64(len(page)) > longText*values {
+		compressor = thorough
+	}
+	s.compressed = compressor().EncodeAll(page, s.compressed[:0])
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(page)), int32(len(s.compressed))
 	header.CRC = int32(crc32.ChecksumIEEE(s.compressed))
 	head := must(thrift.Marshal(protocol, &header))

@@ -54,7 +54,14 @@ func (w *Writer) Write(f column.Frame) error {
 	}
 	w.scattered = w.scattered || descends(f)
 	w.held, w.rows, w.bytes = append(w.held, f), w.rows+f.Len, w.bytes+f.Size()
-	if w.rows < groupRows && w.bytes < groupBytes || w.scattered && w.rows < fileRows && w.bytes < 2*fileBytes {
+	full := w.rows >= groupRows || w.bytes >= groupBytes
+	if w.scattered {
+		full = w.rows >= fileRows || w.bytes >= 2*fileBytes
+	} else if len(w.held) == 1 {
+		// Alone, a frame keeps its dictionaries, and the chunks of the columns that no step has changed.
+		full = w.rows >= groupRows/2 || w.bytes >= groupBytes/4
+	}
+	if !full {
 		return nil
 	}
 	return w.flush()
@@ -89,7 +96,10 @@ func (w *Writer) flush() error {
 	return w.queue.Submit(func() (encoded []sortedGroup, _ error) {
 		all := column.Concat(held).Sorted()
 		for from, size := 0, (all.Len+groups-1)/groups; from < all.Len; from += size {
-			f := all.Slice(from, min(from+size, all.Len))
+			f := all
+			if groups > 1 {
+				f = all.Slice(from, min(from+size, all.Len))
+			}
 			first, last := column.AppendKey(nil, f.Key, 0), column.AppendKey(nil, f.Key, f.Len-1)
 			encoded = append(encoded, sortedGroup{parquet.EncodeGroup(f.Len, f.Vectors()), first, last})
 		}
