@@ -99,7 +99,7 @@ func (o *opener) refusing(rows grid.Rows) grid.Rows {
 func (o *opener) pdf(file io.ReaderAt, size int64) source {
 	return func(p *pass) error {
 		p.reading.Format = "pdf"
-		rows, warnings := pdf.Rows(o.ctx, file, size)
+		rows, warnings := pdf.Rows(o.ctx, file, size, o.folder)
 		err := o.grid(p, o.refusing(rows))
 		p.warn(warnings()...)
 		return err

@@ -90,19 +90,15 @@ func (s *groupedRows) mark() {
 	for _, group := range s.touched {
 		s.groups.set(group, slices.DeleteFunc(slices.Clone(s.groups.get(group)), func(row int32) bool { return !s.inNew(row) }))
 	}
-	added := make([]int32, len(s.addedIn))
+	added := column.Frame{Key: s.rows.Key}.Slice(int(s.born), s.rows.Len).Order()
+	groups, added := column.SortByRank(column.Gather(s.addedIn, added), added)
 	for i := range added {
-		added[i] = s.born + int32(i)
+		added[i] += s.born
 	}
-	inOrder := column.Ascending(column.Frame{Key: s.rows.Key}.Slice(int(s.born), s.rows.Len).Key, len(added))
-	groups, added := column.SortByRank(s.addedIn, added)
 	for from, to := 0, 0; from < len(added); from = to {
 		group := int32(groups[from])
 		for to < len(added) && groups[to] == groups[from] {
 			to++
-		}
-		if !inOrder {
-			slices.SortFunc(added[from:to], s.compare)
 		}
 		s.touch(group)
 		s.groups.set(group, s.merge(s.groups.get(group), added[from:to:to]))

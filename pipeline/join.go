@@ -31,7 +31,7 @@ type joiner struct {
 }
 
 func (j *joiner) size() int {
-	return j.keys.Size() + j.rights.size() + 8*len(j.lefts) + 8*len(j.partners) + 12*len(j.spans)*j.rights.rows.Len
+	return j.keys.Size() + j.rights.size() + 8*len(j.lefts) + 8*len(j.partners) + 40*min(len(j.spans), 1)*j.rights.rows.Len
 }
 
 func (j *joiner) apply(f *flow, in []input, out emitter) error {
@@ -113,7 +113,7 @@ func (j *joiner) appendEntry(entries []spanEntry, key, row int32) []spanEntry {
 			return entries
 		}
 	}
-	return append(entries, spanEntry{key, row})
+	return append(entries, spanEntry{key: key, row: row})
 }
 
 func (j *joiner) settle() {

@@ -95,15 +95,21 @@ func (t *count) appendResult(out *column.Vector, group int32) error {
 // distinctCount counts how often each group has each value.
 type distinctCount struct {
 	count
-	pairs column.Index
-	uses  []int64
+	values, pairs column.Index
+	uses          []int64
 }
 
-func (t *distinctCount) size() int { return t.count.size() + t.pairs.Size() + 8*len(t.uses) }
+func (t *distinctCount) size() int {
+	return t.count.size() + t.values.Size() + t.pairs.Size() + 8*len(t.uses)
+}
 
 func (t *distinctCount) add(groups []int32, in argument, from int, removed bool) {
 	v := in.values.Slice(from, from+len(groups))
-	pairs := t.pairs.Add([]*column.Vector{integers(groups), v}, v.Len)
+	both := make([]int64, v.Len)
+	for row, value := range t.values.Add([]*column.Vector{v}, v.Len) {
+		both[row] = int64(groups[row])<<32 | int64(value)
+	}
+	pairs := t.pairs.Add([]*column.Vector{column.FromInts(integerType, both)}, v.Len)
 	t.uses = grown(t.uses, t.pairs.Len())
 	for row, pair := range pairs {
 		if v.IsNull(row) {

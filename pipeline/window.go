@@ -162,7 +162,11 @@ func (w *windower) compare(rows *groupedRows, old, now partitions, out emitter) 
 }
 
 func (l window) emit(s *step, rows *groupedRows, all []int32, results column.Frame, chosen []int32, removed bool, out emitter) error {
-	slices.SortFunc(chosen, func(a, b int32) int { return int(all[a] - all[b]) })
+	arrivals := make([]uint32, len(chosen))
+	for i, at := range chosen {
+		arrivals[i] = uint32(all[at])
+	}
+	_, chosen = column.SortByRank(arrivals, chosen)
 	for part := range slices.Chunk(chosen, frameRows) {
 		stored := make([]int32, len(part))
 		for i, at := range part {

@@ -65,6 +65,7 @@ func (l window) evaluate(s *step, rows *groupedRows, p partitions) (results colu
 }
 
 func (l window) findPeers(rows *groupedRows, p partitions) (runs []peers) {
+	runs = make([]peers, 0, len(p.rows)-p.done)
 	order, start := rows.rows.Key[:min(len(l.order), 1)], 0
 	for partition, end := range p.ends {
 		run := peers{partition: int32(partition), start: start - p.skipped, end: end, to: start + p.done}

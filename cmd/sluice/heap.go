@@ -3,18 +3,20 @@ package main
 import (
 	"context"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
 )
 
 // Go collects whenever the heap has doubled. Rows pass through a small heap quickly, so that would be
-// many times a second, and each time holds up requests.
+// many times a second, and each time holds up requests. A large heap is mostly vectors, which cost
+// little to mark, and need not double.
 const (
-	leastHeadroom = 96 << 20
-	busyBytes     = 8 << 20 // allocated in one tick
-	heapTick      = 250 * time.Millisecond
-	quietTicks    = 8
+	headroom   = 96 << 20 // but from half of the live heap to four times it
+	busyBytes  = 8 << 20  // allocated in one tick
+	heapTick   = 250 * time.Millisecond
+	quietTicks = 8
 )
 
 // paceCollector gives the heap room while the server is busy, and returns memory to the system once
@@ -24,28 +26,38 @@ func paceCollector(ctx context.Context) {
 		return
 	}
 	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}}
+	collected := make(chan struct{}, 1)
+	awaitCollection(collected)
 	percent, quiet, before := 100, quietTicks, uint64(0)
 	for tick := time.Tick(heapTick); ; {
 		select {
 		case <-ctx.Done():
 			return
+		case <-collected: // a share that suited a small heap must not be left on a large one
+			awaitCollection(collected)
+			metrics.Read(samples)
 		case <-tick:
-		}
-		metrics.Read(samples)
-		allocated, live := samples[0].Value.Uint64(), samples[1].Value.Uint64()
-		if quiet++; allocated-before >= busyBytes {
-			quiet = 0
+			metrics.Read(samples)
+			allocated := samples[0].Value.Uint64()
+			if quiet++; allocated-before >= busyBytes {
+				quiet = 0
+			} else if quiet == quietTicks {
+				debug.FreeOSMemory()
+			}
+			before = allocated
 		}
 		wanted := 100
-		if before = allocated; quiet < quietTicks {
-			wanted = int(min(max(leastHeadroom/max(live, 1), 1), 4)) * 100
+		if quiet < quietTicks {
+			wanted = 25 * int(min(max(4*headroom/max(samples[1].Value.Uint64(), 1), 2), 16))
 		}
 		if wanted != percent {
 			percent = wanted
 			debug.SetGCPercent(percent)
 		}
-		if quiet == quietTicks {
-			debug.FreeOSMemory()
-		}
 	}
+}
+
+// awaitCollection signals once, after the next collection.
+func awaitCollection(signal chan<- struct{}) {
+	runtime.AddCleanup(new(*byte), func(signal chan<- struct{}) { signal <- struct{}{} }, signal)
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"runtime"
 	"time"
 
 	"github.com/klippa-app/go-pdfium"
@@ -21,17 +23,18 @@ const (
 )
 
 var (
-	// turn is held by whoever uses PDFium or the two variables below.
+	// turn is held by whoever uses PDFium or the variables below.
 	turn = make(chan struct{}, 1)
-	// Compiling takes seconds, so the machine code outlives a file by engineIdle.
-	compiled wazero.CompilationCache
-	lastUse  time.Time
+	// Compiling takes seconds, so the machine code outlives a file: by engineIdle in memory, and then in compiledIn.
+	compiled   wazero.CompilationCache
+	compiledIn string
+	lastUse    time.Time
 )
 
 var errSlow = errors.New("the PDF takes too long to read; split it, or export the table as CSV or XLSX")
 
 // withEngine runs use with a PDFium of its own, which has no file system and ends with ctx.
-func withEngine(ctx context.Context, use func(pdfium.Pdfium) error) (err error) {
+func withEngine(ctx context.Context, folder string, use func(pdfium.Pdfium) error) (err error) {
 	select {
 	case turn <- struct{}{}:
 	case <-ctx.Done():
@@ -47,11 +50,11 @@ func withEngine(ctx context.Context, use func(pdfium.Pdfium) error) (err error) 
 		time.AfterFunc(engineIdle, dropIdleCode)
 		<-turn
 	}()
-	if compiled == nil {
-		compiled = wazero.NewCompilationCache()
+	if err := cacheIn(folder); err != nil {
+		return fmt.Errorf("start the PDF reader: %w", err)
 	}
 	pool, err := webassembly.Init(webassembly.Config{
-		Context: ctx, MaxTotal: 1, Stdout: io.Discard, Stderr: io.Discard,
+		Context: experimental.WithCompilationWorkers(ctx, min(runtime.GOMAXPROCS(0), 4)), MaxTotal: 1, Stdout: io.Discard, Stderr: io.Discard,
 		FSConfig: wazero.NewFSConfig(), // nil would mount the root
 		RuntimeConfig: wazero.NewRuntimeConfig().
 			WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
@@ -71,7 +74,27 @@ func withEngine(ctx context.Context, use func(pdfium.Pdfium) error) (err error) 
 func dropIdleCode() {
 	turn <- struct{}{}
 	defer func() { <-turn }()
-	if compiled != nil && time.Since(lastUse) >= engineIdle {
+	if time.Since(lastUse) >= engineIdle {
+		dropCode()
+	}
+}
+
+func cacheIn(folder string) (err error) {
+	switch {
+	case compiled != nil && folder == compiledIn:
+	case folder == "":
+		dropCode()
+		compiled = wazero.NewCompilationCache()
+	default:
+		dropCode()
+		compiled, err = wazero.NewCompilationCacheWithDir(filepath.Join(folder, "pdf-engine"))
+	}
+	compiledIn = folder
+	return err
+}
+
+func dropCode() {
+	if compiled != nil {
 		_ = compiled.Close(context.Background())
 		compiled = nil
 	}

@@ -24,11 +24,11 @@ var (
 )
 
 // extract returns the lines of every page.
-func extract(ctx context.Context, file io.ReaderAt, size int64) (pages []page, err error) {
+func extract(ctx context.Context, file io.ReaderAt, size int64, folder string) (pages []page, err error) {
 	if size > maxFileSize {
 		return nil, fmt.Errorf("the PDF is larger than %d MB; split it", maxFileSize>>20)
 	}
-	err = withEngine(ctx, func(engine pdfium.Pdfium) error {
+	err = withEngine(ctx, folder, func(engine pdfium.Pdfium) error {
 		doc, err := engine.OpenDocument(&requests.OpenDocument{FileReader: io.NewSectionReader(file, 0, size), FileReaderSize: size})
 		if errors.Is(err, pdfiumerrors.ErrPassword) || errors.Is(err, pdfiumerrors.ErrSecurity) {
 			return errPassword

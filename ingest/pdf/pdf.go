@@ -24,11 +24,11 @@ const (
 )
 
 // Rows returns the table, header first. The file is read when rows is first called; after that,
-// warnings says what was left out or is in doubt.
-func Rows(ctx context.Context, file io.ReaderAt, size int64) (rows grid.Rows, warnings func() []string) {
+// warnings says what was left out or is in doubt. The engine keeps its code in folder, unless that is empty.
+func Rows(ctx context.Context, file io.ReaderAt, size int64, folder string) (rows grid.Rows, warnings func() []string) {
 	t := new(table)
 	read := sync.OnceValue(func() error {
-		pages, err := extract(ctx, file, size)
+		pages, err := extract(ctx, file, size, folder)
 		if err != nil {
 			return err
 		}

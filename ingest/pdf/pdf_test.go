@@ -104,7 +104,7 @@ func TestDeadline(t *testing.T) {
 	data := document("", sheet{content: strings.Repeat(typed(first).content, 2000)})
 	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 	defer cancel()
-	rows, _ := Rows(ctx, bytes.NewReader(data), int64(len(data)))
+	rows, _ := Rows(ctx, bytes.NewReader(data), int64(len(data)), "")
 	if err := rows(func(int, []grid.Cell) error { return nil }); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
 	}

@@ -60,7 +60,7 @@ func document(trailer string, sheets ...sheet) []byte {
 
 // printed returns the rows with "|" between cells, or the error; and the warnings.
 func printed(t testing.TB, data []byte) (table, warned string) {
-	rows, warnings := Rows(t.Context(), bytes.NewReader(data), int64(len(data)))
+	rows, warnings := Rows(t.Context(), bytes.NewReader(data), int64(len(data)), "")
 	var lines []string
 	err := rows(func(number int, cells []grid.Cell) error {
 		texts := make([]string, len(cells))

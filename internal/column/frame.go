@@ -91,8 +91,45 @@ func Concat(frames []Frame) Frame {
 		return frames[0]
 	}
 	var out Frame
+	full := make([]Frame, 0, len(frames))
 	for _, f := range frames {
-		out.Append(f)
+		if f.Len > 0 {
+			full, out.Len = append(full, f), out.Len+f.Len
+		}
+	}
+	if out.Len == 0 {
+		for _, f := range frames {
+			out.Append(f)
+		}
+		return out
+	}
+	return byColumn(full, out.Len, func(vectors []*Vector) *Vector { return concat(out.Len, vectors) })
+}
+
+// concat keeps text in dictionaries, if all of it is.
+func concat(rows int, vectors []*Vector) *Vector {
+	out, entries := New(vectors[0].Type), 0
+	for _, v := range vectors {
+		if entries += v.Entries(); v.Codes == nil || entries > rows {
+			for _, v := range vectors {
+				out.Append(v)
+			}
+			return out
+		}
+	}
+	codes := make([]int32, 0, rows)
+	var nulls []bool
+	for _, v := range vectors {
+		if v.Nulls != nil {
+			nulls = append(append(nulls, make([]bool, len(codes)-len(nulls))...), v.Nulls...)
+		}
+		for _, code := range v.Codes {
+			codes = append(codes, code+int32(out.Len))
+		}
+		out.Append(v.EntryList())
+	}
+	if out.Len, out.Codes = rows, codes; nulls != nil {
+		out.Nulls = append(nulls, make([]bool, rows-len(nulls))...)
 	}
 	return out
 }

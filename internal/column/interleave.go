@@ -5,6 +5,11 @@ type Pick struct{ Frame, Row int32 }
 
 // Interleave copies the picked rows of frames, which have one shape, a column at a time.
 func Interleave(frames []Frame, picks []Pick) Frame {
+	return byColumn(frames, len(picks), func(sources []*Vector) *Vector { return interleave(sources, picks) })
+}
+
+// byColumn makes a frame of so many rows, each of whose vectors comes from its like in every one of frames.
+func byColumn(frames []Frame, rows int, join func([]*Vector) *Vector) Frame {
 	all := make([][]*Vector, len(frames))
 	for i, f := range frames {
 		all[i] = f.Vectors()
@@ -17,10 +22,10 @@ func Interleave(frames []Frame, picks []Pick) Frame {
 		for i := range sources {
 			sources[i] = all[i][c]
 		}
-		out[c] = interleave(sources, picks)
+		out[c] = join(sources)
 	}
 	width := len(frames[0].Columns)
-	return Frame{Len: len(picks), Columns: out[:width:width], Key: out[width:]}
+	return Frame{Len: rows, Columns: out[:width:width], Key: out[width:]}
 }
 
 func interleave(sources []*Vector, picks []Pick) *Vector {

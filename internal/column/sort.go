@@ -11,6 +11,14 @@ func (f Frame) Sorted() Frame {
 	if Ascending(f.Key, f.Len) {
 		return f
 	}
+	return f.Take(f.Order())
+}
+
+// Order returns the numbers of the rows in the order of their keys.
+func (f Frame) Order() []int32 {
+	if Ascending(f.Key, f.Len) {
+		return Sequence(f.Len)
+	}
 	ranks, rows := SortByRank(ranksOf(f.Key[0]), Sequence(f.Len))
 	for from, to := 0, 1; from < f.Len; from, to = to, to+1 {
 		for to < f.Len && ranks[to] == ranks[from] {
@@ -20,7 +28,7 @@ func (f Frame) Sorted() Frame {
 			slices.SortFunc(rows[from:to], func(a, b int32) int { return CompareRows(f.Key, int(a), f.Key, int(b)) })
 		}
 	}
-	return f.Take(rows)
+	return rows
 }
 
 // ranksOf gives each row a number. A row with a lower one comes first; equal ones say nothing.

@@ -106,6 +106,11 @@ func (v *Vector) IsNull(i int) bool { return v.Nulls != nil && v.Nulls[i] }
 // Entries returns how many byte strings the rows choose from.
 func (v *Vector) Entries() int { return len(v.Offsets) - 1 }
 
+// EntryList returns the entries as rows.
+func (v *Vector) EntryList() *Vector {
+	return &Vector{Type: v.Type, Len: v.Entries(), Data: v.Data, Offsets: v.Offsets}
+}
+
 // Entry returns byte string e.
 func (v *Vector) Entry(e int) []byte { return v.Data[v.Offsets[e]:v.Offsets[e+1]] }
 
@@ -197,7 +202,7 @@ func (v *Vector) With(rows []int32, values *Vector) *Vector {
 	all, picks := New(v.Type), Sequence(v.Len)
 	kept := v // what picks counts in
 	if v.Codes != nil && v.Nulls == nil {
-		kept, picks = &Vector{Type: v.Type, Len: v.Entries(), Data: v.Data, Offsets: v.Offsets}, slices.Clone(v.Codes)
+		kept, picks = v.EntryList(), slices.Clone(v.Codes)
 	}
 	all.Append(kept)
 	all.Append(values)

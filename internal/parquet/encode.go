@@ -204,7 +204,7 @@ func (s *scratch) encodeBytes(v *column.Vector, c *Chunk) format.Encoding {
 		s.page = appendPlain(s.page, v)
 		return format.Plain
 	}
-	entries := &column.Vector{Type: v.Type, Len: coded.Entries(), Data: coded.Data, Offsets: coded.Offsets}
+	entries := coded.EntryList()
 	s.values = appendPlain(s.values[:0], entries)
 	s.addPage(c, s.values, format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(
 		format.DictionaryPageHeader{NumValues: int32(entries.Len), Encoding: format.Plain})})

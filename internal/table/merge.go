@@ -82,7 +82,10 @@ func (m *Merged) Next(ctx context.Context) (column.Frame, error) {
 		c := m.cursors[0]
 		end := m.runEnd(c)
 		if end-c.row >= long && len(picks) == 0 {
-			run := c.frame.Slice(c.row, end)
+			run := c.frame // whole, it can be stored again as it is
+			if end-c.row < run.Len {
+				run = run.Slice(c.row, end)
+			}
 			return run, cmp.Or(m.advance(c, end), ctx.Err())
 		} else if end-c.row >= long {
 			break
