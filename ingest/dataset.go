@@ -121,7 +121,7 @@ func (d *Dataset) Accept(ctx context.Context, requests *Requests) (bus.Position,
 	}
 	at, err := d.publish(ctx, requests.data, d.replaces())
 	if err == nil {
-		d.backlog.add(at, requests.Size())
+		d.backlog.add(at, requests.Size()+requests.saved)
 	}
 	return at, err
 }

@@ -21,7 +21,7 @@ type namedCell struct {
 }
 
 // add appends a request to a chunk.
-func (f *requestsFormat) add(c *chunk, r Request) error {
+func (f *requestsFormat) add(c *chunk, r Request) (err error) {
 	if r.Shape != nil {
 		part := &shapedPart{Shape: r.Shape}
 		c.data, part.headers = appendHeaders(c.data, r.Shape.Headers)
@@ -41,9 +41,9 @@ func (f *requestsFormat) add(c *chunk, r Request) error {
 		}
 		part.start, f.shaped[len(c.ends)] = len(c.data), part
 	}
-	c.data = append(c.data, r.Body...)
+	c.data, err = r.appendBody(c.data)
 	c.ends = append(c.ends, len(c.data))
-	return nil
+	return err
 }
 
 func appendHeaders(data []byte, headers [][2]string) ([]byte, []namedCell) {

@@ -16,7 +16,7 @@ import (
 )
 
 // landBytes bounds the requests that share one commit.
-const landBytes = 32 << 20
+const landBytes = 64 << 20
 
 // drain lands what was in the inbox when it was called. It reads from the position in the log,
 // and each commit moves that position, so a crash or a second process repeats nothing.
@@ -120,7 +120,7 @@ func (d *Dataset) readRun(ctx context.Context, at, end bus.Position, head *table
 		} else if m.alone() || m.replace != run[0].replace || !m.Time.Before(closes) {
 			break
 		}
-		if run, size, at = append(run, m), size+len(m.Data), m.Position; m.alone() {
+		if run, size, at = append(run, m), size+m.size(), m.Position; m.alone() {
 			break
 		}
 	}

@@ -6,10 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
-
-	"github.com/klauspost/compress/s2"
 
 	"sluice/internal/bus"
 	"sluice/internal/dataset"
@@ -24,7 +21,6 @@ const (
 	methodReplace = 'r'
 
 	kindRequests  = 'R' // webhook requests, each after its length
-	kindPacked    = 'Z' // those, as one S2 block
 	kindStaged    = 'S' // a dataset.Staged as JSON
 	kindReference = '@' // the name of an object that holds a message too large for JetStream
 )
@@ -33,6 +29,7 @@ const (
 type Requests struct {
 	data, head []byte
 	count      int
+	saved      int // by packing
 	csv        bool
 }
 
@@ -49,7 +46,7 @@ func (r *Requests) Add(next Request) int {
 	r.head, r.csv = next.appendHead(r.head[:0]), next.isCSV()
 	r.data = binary.AppendUvarint(r.data, uint64(len(r.head)+len(next.Body)))
 	r.data = append(append(r.data, r.head...), next.Body...)
-	r.count++
+	r.count, r.saved = r.count+1, r.saved+next.size()-len(next.Body)
 	return r.count - 1
 }
 
@@ -57,7 +54,7 @@ func (r *Requests) Add(next Request) int {
 func (r *Requests) Size() int { return len(r.data) }
 
 // Reset empties the message and keeps its memory.
-func (r *Requests) Reset() { r.data, r.count, r.csv = r.data[:0], 0, false }
+func (r *Requests) Reset() { r.data, r.count, r.saved, r.csv = r.data[:0], 0, 0, false }
 
 // request is one webhook request read back from the inbox.
 type request struct {
@@ -77,23 +74,22 @@ type message struct {
 	object string
 }
 
+// size returns the message's bytes, had no body been packed.
+func (m *message) size() int {
+	size := len(m.Data)
+	for _, r := range m.requests {
+		size += r.size() - len(r.Body)
+	}
+	return size
+}
+
 // alone reports whether the message needs a commit of its own.
 func (m *message) alone() bool { return m.staged != nil || m.requests[0].isCSV() }
-
-// worthPacking is the size from which packing a message costs less than JetStream's copying and syncing of it.
-const worthPacking = 32 << 10
 
 // publish puts a message in the inbox, by reference if it has to.
 func (d *Dataset) publish(ctx context.Context, data []byte, replace bool) (bus.Position, error) {
 	if replace {
 		data[1] = methodReplace
-	}
-	if len(data) > worthPacking && data[0] == kindRequests {
-		buffer := buffers.Get().(*[]byte)
-		defer buffers.Put(buffer)
-		*buffer = slices.Grow((*buffer)[:0], 2+s2.MaxEncodedLen(len(data)))
-		packed := append(*buffer, kindPacked, data[1])
-		data = packed[:2+len(s2.Encode(packed[2:cap(packed)], data[2:]))]
 	}
 	if len(data) <= d.bus.MaxMessage() {
 		return d.send(ctx, data)
@@ -158,17 +154,7 @@ func (m *message) parse() error {
 	if len(m.Data) < 3 {
 		return errBadMessage
 	}
-	if m.replace = m.Data[1] == methodReplace; m.Data[0] == kindPacked {
-		size, err := s2.DecodedLen(m.Data[2:])
-		if err != nil || size > 2*landBytes {
-			return errBadMessage
-		}
-		plain := make([]byte, 2+size)
-		if _, err := s2.Decode(plain[2:], m.Data[2:]); err != nil {
-			return err
-		}
-		plain[0], plain[1], m.Data = kindRequests, m.Data[1], plain
-	}
+	m.replace = m.Data[1] == methodReplace
 	switch rest := m.Data[2:]; m.Data[0] {
 	case kindStaged:
 		m.staged = new(dataset.Staged)

@@ -1,9 +1,15 @@
 package ingest
 
 import (
+	"bytes"
 	"encoding/binary"
+	"sync"
+
+	"github.com/klauspost/compress/s2"
 
 	"sluice/config"
+	"sluice/internal/column"
+	"sluice/internal/dataset"
 	"sluice/internal/table"
 )
 
@@ -16,9 +22,49 @@ const (
 
 // Request is a webhook's body, with all else that decides how it lands.
 type Request struct {
-	Body  []byte
-	ID    table.DeliveryID // zero if it has none
-	Shape *Shape           // nil for JSON under the default settings
+	Body   []byte
+	ID     table.DeliveryID // zero if it has none
+	Shape  *Shape           // nil for JSON under the default settings
+	packed bool             // Body is an S2 block
+}
+
+// worthPacking is the size from which packing a body costs less than JetStream's copying and syncing of it.
+const worthPacking = 16 << 10
+
+// Pack returns the request as it should travel, which is valid until release is called.
+func (r Request) Pack() (_ Request, release func()) {
+	if len(r.Body) < worthPacking || r.Shape != nil && r.Shape.Format != BodyJSON {
+		return r, func() {}
+	}
+	buffer := packings.Get().(*[]byte)
+	*buffer = s2.Encode((*buffer)[:cap(*buffer)], r.Body)
+	r.Body, r.packed = *buffer, true
+	return r, func() { packings.Put(buffer) }
+}
+
+var packings = sync.Pool{New: func() any { return new([]byte) }}
+
+// size returns the bytes of the body as it came.
+func (r Request) size() int {
+	if !r.packed {
+		return len(r.Body)
+	}
+	size, _ := s2.DecodedLen(r.Body)
+	return size
+}
+
+// appendBody appends the body as it came.
+func (r Request) appendBody(dst []byte) ([]byte, error) {
+	if !r.packed {
+		return append(dst, r.Body...), nil
+	}
+	if size := r.size(); size <= MaxRecordBytes {
+		grown := column.Room(dst, size)
+		if _, err := s2.Decode(grown[len(dst):len(dst)+size], r.Body); err == nil {
+			return grown[:len(dst)+size], nil
+		}
+	}
+	return append(dst, r.Body...), dataset.Refuse("the request was damaged in the inbox")
 }
 
 // Shape says how a body becomes rows. It travels with the request, so a later edit does not affect it.
@@ -43,10 +89,11 @@ func ShapeOf(w *config.Webhook) Shape {
 
 func (r Request) isCSV() bool { return r.Shape != nil && r.Shape.Format == BodyCSV }
 
-// In a message, a body may follow an id and then a shape. Each starts with a byte that JSON cannot.
+// In a message, a body may follow an id, a shape and the mark of packed JSON, in that order. Each starts with a byte that JSON cannot.
 const (
-	markID    = 1
-	markShape = 2
+	markID     = 1
+	markShape  = 2
+	markPacked = 3
 )
 
 // appendHead appends all but the body.
@@ -61,6 +108,9 @@ func (r Request) appendHead(dst []byte) []byte {
 			dst = appendSized(appendSized(dst, header[0]), header[1])
 		}
 	}
+	if r.packed {
+		dst = append(dst, markPacked)
+	}
 	return dst
 }
 
@@ -73,7 +123,7 @@ func parseRequest(data []byte) (r Request, ok bool) {
 		r.ID, data = table.DeliveryID(data[1:]), data[1+len(r.ID):]
 	}
 	if len(data) < 2 || data[0] != markShape {
-		r.Body = data
+		r.Body, r.packed = bytes.CutPrefix(data, []byte{markPacked})
 		return r, true
 	}
 	in := sizedReader{rest: data[2:]}
@@ -81,7 +131,9 @@ func parseRequest(data []byte) (r Request, ok bool) {
 	for range in.count() {
 		r.Shape.Headers = append(r.Shape.Headers, [2]string{string(in.bytes()), string(in.bytes())})
 	}
-	r.Body = in.rest
+	if r.Body = in.rest; r.Shape.Format == BodyJSON {
+		r.Body, r.packed = bytes.CutPrefix(r.Body, []byte{markPacked})
+	}
 	return r, !in.broken
 }
 

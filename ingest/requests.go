@@ -162,7 +162,7 @@ type refusedRequest struct {
 
 // hold keeps requests as they came, each in a batch of its own.
 func (d *Dataset) hold(ctx context.Context, a *dataset.Arrival, refused ...refusedRequest) error {
-	bodies := map[*table.Batch][]byte{}
+	requests := map[*table.Batch]Request{}
 	for _, r := range refused {
 		b := &table.Batch{
 			Name: requestsName(r.time), Date: r.time.UTC().Truncate(time.Microsecond), Source: dataset.FromWebhook,
@@ -174,10 +174,11 @@ func (d *Dataset) hold(ctx context.Context, a *dataset.Arrival, refused ...refus
 		if r.Shape != nil {
 			b.Held.Format, b.Held.Headers = r.Shape.Format, r.Shape.Headers
 		}
-		a.Held, bodies[b] = append(a.Held, b), r.Body
+		a.Held, requests[b] = append(a.Held, b), r.Request
 	}
 	return worker.Together(a.Held[len(a.Held)-len(refused):], func(b *table.Batch) (err error) {
-		b.Original, err = d.keep(ctx, io.NewSectionReader(bytes.NewReader(bodies[b]), 0, int64(len(bodies[b]))))
+		body, _ := requests[b].appendBody(nil) // a damaged one is kept as it is
+		b.Original, err = d.keep(ctx, io.NewSectionReader(bytes.NewReader(body), 0, int64(len(body))))
 		return err
 	})
 }

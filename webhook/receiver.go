@@ -148,6 +148,8 @@ func isPacked(header http.Header, data []byte) (bool, error) {
 }
 
 func (h *Hook) accept(r ingest.Request) (Answer, error) {
+	r, release := r.Pack()
+	defer release()
 	receipt, err := h.enqueue(r)
 	return Answer{Status: http.StatusAccepted, Receipt: receipt}, err
 }
