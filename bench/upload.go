@@ -34,6 +34,10 @@ func measureUpload(ctx context.Context, t *trial, f format, orderRows float64) e
 		return err
 	}
 
+	idle, err := t.sluice.Memory()
+	if err == nil {
+		t.report.judge("idle memory", showBytes(idle), "80 MB", idle <= 80*megabyte)
+	}
 	var uploads int
 	var stored int64
 	upload := func() (took time.Duration, err error) {

@@ -25,6 +25,8 @@ func FuzzRequestsSurviveTheInbox(f *testing.F) {
 			{Body: []byte("{}")},
 			{Body: []byte(`{"a":"1234567890"}`), ID: table.NewDeliveryID([]byte(id))},
 			{Body: append([]byte{}, body...), Shape: &Shape{BodyForm, records, MaxDepth, [][2]string{{id, header}}}},
+			{Body: append([]byte{}, body...), packed: true},
+			{Body: append([]byte{}, body...), packed: true, ID: table.NewDeliveryID([]byte(id)), Shape: &Shape{Records: records}},
 		}
 		var requests Requests
 		for _, r := range sent {

@@ -15,10 +15,16 @@ func TestARefusedRequestIsHeldAndTheOthersLand(t *testing.T) {
 	if err := d.Conform(ctx, config.Dataset{Columns: []config.Column{{Name: "n", Type: "number"}}}); err != nil {
 		t.Fatal(err)
 	}
-	const bad = `{"n":"many","extra":1}`
+	padding := strings.Repeat(" ", worthPacking)
+	bad := `{"n":"many","extra":1}` + padding
 	var requests Requests
-	for _, body := range []string{`{"n":1}`, bad, `[{"n":"2.5"},{"n":3}]`} {
-		requests.Add(Request{Body: []byte(body)})
+	for _, body := range []string{`{"n":1}`, bad, `[{"n":"2.5"},{"n":3}]` + padding} {
+		r, release := Request{Body: []byte(body)}.Pack()
+		requests.Add(r)
+		release()
+	}
+	if requests.Size() > 200 {
+		t.Errorf("the requests take %d bytes", requests.Size())
 	}
 	var m message
 	m.Seq, m.Data = 1, requests.data

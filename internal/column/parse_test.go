@@ -161,3 +161,25 @@ func TestConvert(t *testing.T) {
 		}
 	}
 }
+
+func TestShortNumbersAgreeWithLongOnes(t *testing.T) {
+	r, taken := rand.New(rand.NewPCG(11, 11)), 0
+	for range 200_000 {
+		text := make([]byte, 40)
+		for i := range text {
+			text[i] = "0123456789012345678901234567890123456789.-/:e \xb0"[r.IntN(41+r.IntN(2)*r.IntN(7))]
+		}
+		text, scale := text[:r.IntN(22)], r.IntN(5)
+		got, short := parseShort(text, scale)
+		want, ok := parseScaled(text, DecimalOf(NarrowDigits, scale), false)
+		if short && (!ok || want != Int128From(got)) {
+			t.Fatalf("%q at scale %d is %d, want %v, %t", text, scale, got, want, ok)
+		}
+		if short {
+			taken++
+		}
+	}
+	if taken < 50_000 {
+		t.Errorf("only %d were taken for short numbers", taken)
+	}
+}
