@@ -22,7 +22,7 @@ func measureBatches(ctx context.Context, t *trial) error {
 		return err
 	}
 	start := time.Now()
-	if err := postAll(ctx, hookURL, append(slices.Repeat([][]byte{[]byte(`{"id":"none"}`)}, count), []byte(`{"id":1}`))); err != nil {
+	if err := postAll(ctx, hookURL, "application/json", append(slices.Repeat([][]byte{[]byte(`{"id":"none"}`)}, count), []byte(`{"id":1}`))); err != nil {
 		return err
 	}
 	if err := t.sluice.Wait(ctx); err != nil {

@@ -81,7 +81,7 @@ func postNew(ctx context.Context, t *trial, dataset string, bodies [][]byte, wan
 		return 0, 0, err
 	}
 	start := time.Now()
-	if err := postAll(ctx, hookURL, bodies); err != nil {
+	if err := postAll(ctx, hookURL, "application/x-ndjson", bodies); err != nil {
 		return 0, 0, err
 	}
 	answered := time.Now()
@@ -97,7 +97,7 @@ func postNew(ctx context.Context, t *trial, dataset string, bodies [][]byte, wan
 }
 
 // postAll keeps a request in flight on each connection.
-func postAll(ctx context.Context, hookURL string, bodies [][]byte) error {
+func postAll(ctx context.Context, hookURL, contentType string, bodies [][]byte) error {
 	target, err := url.Parse(hookURL)
 	if err != nil {
 		return err
@@ -114,8 +114,8 @@ func postAll(ctx context.Context, hookURL string, bodies [][]byte) error {
 			answers := bufio.NewReader(conn)
 			for n := taken.Add(1); n <= int64(len(bodies)) && ctx.Err() == nil; n = taken.Add(1) {
 				body := bodies[n-1]
-				head := fmt.Appendf(nil, "POST %s HTTP/1.1\r\nHost: %s\r\nContent-Type: application/x-ndjson\r\nContent-Length: %d\r\n\r\n",
-					target.RequestURI(), target.Host, len(body))
+				head := fmt.Appendf(nil, "POST %s HTTP/1.1\r\nHost: %s\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n",
+					target.RequestURI(), target.Host, contentType, len(body))
 				if _, err := (&net.Buffers{head, body}).WriteTo(conn); err != nil {
 					return err
 				}

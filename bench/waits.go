@@ -1,20 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
-	"os"
-	"os/exec"
-	"regexp"
-	"strings"
 	"time"
-
-	"sluice/internal/client"
-	"sluice/internal/wire"
 )
 
 // waits are the other things that a user waits for. Each returns how long it took, having checked its result.
@@ -41,6 +31,9 @@ var waits = []struct {
 	{"retype a column", true, (*visit).retype},
 	{"suspend all", true, func(v *visit, ctx context.Context) (time.Duration, error) { return v.changeFirst(ctx, "suspend") }},
 	{"unsuspend all", true, func(v *visit, ctx context.Context) (time.Duration, error) { return v.changeFirst(ctx, "unsuspend") }},
+	{"merge, new keys", false, func(v *visit, ctx context.Context) (time.Duration, error) { return v.merge(ctx, true) }},
+	{"merge, old keys", true, func(v *visit, ctx context.Context) (time.Duration, error) { return v.merge(ctx, false) }},
+	{"2,000 CSV requests", true, (*visit).postCSV},
 	{"apply 200 views", true, (*visit).applyViews},
 }
 
@@ -72,7 +65,7 @@ func timeWaits(ctx context.Context, t *trial, g generator) (medians []time.Durat
 	if err = errors.Join(err, t.sluice.Wait(ctx)); err != nil {
 		return nil, err
 	}
-	v := &visit{shop: s, orders: g}
+	v := &visit{shop: s, orders: g, loaded: g.rows}
 	for _, w := range waits {
 		var times []time.Duration
 		for len(times) < t.runs && (len(times) == 0 || !w.once) {
@@ -93,6 +86,8 @@ type visit struct {
 	orders generator
 	deep   string // the cursor of the last long page
 	edits  int
+	merged int64 // the rows of the dataset that merges
+	loaded int64 // the rows of the first batch
 }
 
 // timed includes the wait for the views.
@@ -103,172 +98,4 @@ func (v *visit) timed(ctx context.Context, do func() error) (time.Duration, erro
 		err = v.sluice.Wait(ctx)
 	}
 	return time.Since(start), err
-}
-
-var nextCursor = regexp.MustCompile(`"next":"([^"]*)"}\s*$`)
-
-// rowsAfter reads a page without decoding it, which would take longer than making it.
-func (v *visit) rowsAfter(ctx context.Context, table, cursor string, limit int) (rows int64, next string, _ error) {
-	answer, err := v.sluice.Do(ctx, http.MethodGet, fmt.Sprintf("/v1/tables/%s/rows?limit=%d&cursor=%s", table, limit, cursor), nil, nil)
-	if err != nil || answer.Status != http.StatusOK {
-		return 0, "", errors.Join(err, fmt.Errorf("answered %d: %.200s", answer.Status, answer.Body))
-	}
-	if found := nextCursor.FindSubmatch(answer.Body[max(0, len(answer.Body)-500):]); found != nil {
-		next = string(found[1])
-	}
-	return int64(bytes.Count(answer.Body, []byte(`"customer_id":`))), next, nil
-}
-
-func (v *visit) page(ctx context.Context, table, cursor string) (time.Duration, error) {
-	start := time.Now()
-	rows, next, err := v.rowsAfter(ctx, table, cursor, 100)
-	if err == nil && (rows == 0 || next != "" && rows != 100) {
-		err = fmt.Errorf("wrong result: a page of 100 has %d rows", rows)
-	}
-	return time.Since(start), err
-}
-
-func (v *visit) allPages(ctx context.Context, table string) (time.Duration, error) {
-	start, total := time.Now(), int64(0)
-	for v.deep = ""; ; {
-		rows, next, err := v.rowsAfter(ctx, table, v.deep, 20_000)
-		if total += rows; err != nil {
-			return 0, err
-		} else if next == "" {
-			return time.Since(start), v.expectSize(ctx, table, total)
-		}
-		v.deep = next
-	}
-}
-
-func (v *visit) expectSize(ctx context.Context, name string, rows int64) error {
-	table, err := v.sluice.Table(ctx, name)
-	if err == nil && (table.Rows != rows || table.Error != "") {
-		err = fmt.Errorf("wrong result: %s has %d rows, not %d; %s", name, table.Rows, rows, table.Error)
-	}
-	return err
-}
-
-func (v *visit) sort(ctx context.Context) (time.Duration, error) {
-	took, err := v.timed(ctx, func() error {
-		_, err := v.sluice.Apply(ctx, "views: {sorted: {from: orders, steps: [{sort: [unit_price desc]}]}}")
-		return err
-	})
-	return took, errors.Join(err, v.expectSize(ctx, "sorted", v.orders.rows))
-}
-
-func (v *visit) deleteSorted(ctx context.Context) (time.Duration, error) {
-	return v.timed(ctx, func() error {
-		_, err := v.sluice.DeleteTable(ctx, "sorted")
-		return err
-	})
-}
-
-func (v *visit) download(ctx context.Context) (time.Duration, error) {
-	file, err := os.Create(v.path("download.parquet"))
-	if err != nil {
-		return 0, err
-	}
-	start := time.Now()
-	if err := errors.Join(v.sluice.CopyRows(ctx, file, "orders", "parquet", client.RowOptions{}), file.Close()); err != nil {
-		return 0, err
-	}
-	return time.Since(start), v.duck.expectOrders(ctx, v.shape.fields, readParquet(file.Name()), readParquet(v.orderFiles...))
-}
-
-func (v *visit) verifySales(ctx context.Context) (time.Duration, error) {
-	return v.timed(ctx, func() error { return v.verify(ctx, "sales") })
-}
-
-func (v *visit) rerun(ctx context.Context) (time.Duration, error) {
-	return v.timed(ctx, func() error {
-		_, err := v.sluice.Run(ctx, "sales", true)
-		return err
-	})
-}
-
-func (v *visit) check(ctx context.Context) (time.Duration, error) {
-	return v.timed(ctx, func() error {
-		found, err := v.sluice.Check(ctx, "orders")
-		if err == nil && !found.OK {
-			err = fmt.Errorf("wrong result: %+v", found)
-		}
-		return err
-	})
-}
-
-// loadByCommand goes through the command line.
-func (v *visit) loadByCommand(ctx context.Context) (time.Duration, error) {
-	f := v.shape.format()
-	path := v.path("ten." + string(f))
-	if err := os.WriteFile(path, v.orders.appendRows(v.orders.header(f), f, v.orders.rows+1, 10), 0o600); err != nil {
-		return 0, err
-	}
-	v.orders.rows += 10
-	cmd := exec.CommandContext(ctx, v.binary, "load", "orders", path)
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), "SLUICE_URL="+v.sluice.URL, "SLUICE_TOKEN="+v.sluice.Token), io.Discard, os.Stderr
-	took, err := v.timed(ctx, cmd.Run)
-	return took, errors.Join(err, v.expectSize(ctx, "orders", v.orders.rows))
-}
-
-func (v *visit) editCell(ctx context.Context) (time.Duration, error) {
-	v.edits++
-	return v.timed(ctx, func() error {
-		_, err := v.sluice.SetCell(ctx, client.CellAddress{Dataset: "orders", Row: v.orders.rows * int64(v.edits) / int64(v.runs+1), Column: "quantity"}, new("99"))
-		return err
-	})
-}
-
-func (v *visit) restart(ctx context.Context) (time.Duration, error) {
-	v.sluice.Kill()
-	start := time.Now()
-	if err := v.sluice.Restart(); err != nil {
-		return 0, err
-	}
-	_, err := v.page(ctx, "sales", "")
-	return time.Since(start), err
-}
-
-// coldRun adds rows while the views remember nothing.
-func (v *visit) coldRun(ctx context.Context) (time.Duration, error) {
-	f, err := newFeed(ctx, v.shop, v.orders)
-	if err != nil {
-		return 0, err
-	}
-	v.orders.rows += freshRows
-	took, err := f.post(ctx)
-	return took, errors.Join(err, v.verify(ctx, "by_region"))
-}
-
-func (v *visit) retype(ctx context.Context) (time.Duration, error) {
-	return v.timed(ctx, func() error {
-		changed, err := v.sluice.ChangeColumns(ctx, "orders", wire.ColumnChanges{Retype: map[string]string{"ordered_at": "text"}, Force: true})
-		if err == nil && len(changed.KeptType) > 0 {
-			err = fmt.Errorf("wrong result: %v", changed.KeptType)
-		}
-		return err
-	})
-}
-
-// changeFirst acts on the batch that has nearly all rows.
-func (v *visit) changeFirst(ctx context.Context, action string) (time.Duration, error) {
-	took, err := v.timed(ctx, func() error {
-		_, err := v.sluice.ChangeBatches(ctx, "orders", action, []int64{1})
-		return err
-	})
-	return took, errors.Join(err, v.verify(ctx, "by_region"))
-}
-
-// applyViews defines many views of by_region, until all are built.
-func (v *visit) applyViews(ctx context.Context) (time.Duration, error) {
-	const count = 200
-	var document strings.Builder
-	for i := range count {
-		fmt.Fprintf(&document, "  top_%d: {from: by_region, steps: [{sort: [revenue desc]}, {limit: %d}]}\n", i, i+1)
-	}
-	took, err := v.timed(ctx, func() error {
-		_, err := v.sluice.Apply(ctx, "views:\n"+document.String())
-		return err
-	})
-	return took, errors.Join(err, v.expectSize(ctx, fmt.Sprint("top_", count-1), count))
 }

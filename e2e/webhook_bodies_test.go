@@ -219,3 +219,31 @@ func TestSettingsAtAcceptanceDecide(t *testing.T) {
 	s.deliver("orders", `{"a":{"n":1},"b":{"n":2}}`)
 	s.wantCSV("orders", append(want, "2")...)
 }
+
+// CSV requests that change nothing about the dataset share commits. The others still take their turns.
+func TestManyCSVRequestsEqualTheirUploads(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "datasets: {hooked: {webhook: {batch_window: 1h}}, loaded: {}}")
+	var files []string
+	for i := range 200 {
+		files = append(files, fmt.Sprintf("id,day,price\n%d,05/07/2027,%d\n", i, i%3))
+	}
+	files[0] = "id,day,price\n0,25/06/2027,1\n"
+	files[60], files[61] = "price,id\n,60\n", "id,day,price\n61,,\n\nid,day,price\n61,,2\n"
+	files[90], files[130], files[170] = "id,day,price\n90,,0.25\n", "id,day,price\n130,,007\n", "id,day,price\n170,06/25/2027,1\n"
+	for _, file := range files {
+		s.deliver("hooked", file, contentType, asCSV)
+	}
+	for _, file := range files {
+		s.upload("loaded", "a.csv", file)
+	}
+	s.wait()
+	equal(t, "rows", encode(t, s.rows("hooked")), encode(t, s.rows("loaded")))
+	equal(t, "columns", s.table("hooked").Columns, s.table("loaded").Columns)
+	if version := s.table("hooked").Version; version > 150 {
+		t.Errorf("200 requests took %d commits", version)
+	}
+	waiting, err := s.Metric(t.Context(), "sluice_backlog_messages")
+	check(t, err)
+	equal(t, "messages that have yet to land", waiting, 0)
+}

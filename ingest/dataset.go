@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
@@ -42,6 +43,8 @@ type Dataset struct {
 
 	conformed *config.Dataset // owned by the loop
 	delivered table.Delivered
+	// singlyThrough is the last message of a run of CSV that could not land together.
+	singlyThrough uint64
 }
 
 // Home is the process that lands a dataset's rows, which may be this one or another from one moment to the next.
@@ -96,6 +99,14 @@ func (d *Dataset) Sync(ctx context.Context) error {
 // SyncHere is Sync with this process doing the landing.
 func (d *Dataset) SyncHere(ctx context.Context) error { return d.loop.Sync(ctx) }
 
+// Purge frees at once the messages that have landed.
+func (d *Dataset) Purge(ctx context.Context) error {
+	if d.purging.Lag() == 0 {
+		return nil
+	}
+	return d.purging.Sync(ctx)
+}
+
 // Lag returns how long requests have been waiting for this process to land them.
 func (d *Dataset) Lag() time.Duration { return d.loop.Lag() }
 
@@ -110,7 +121,18 @@ func (d *Dataset) Err() error {
 	if reason := d.unconformed.Load(); reason != nil && d.loop.Err() == nil {
 		return dataset.Refuse("%s", *reason)
 	}
-	return d.loop.Err()
+	return cmp.Or(d.loop.Err(), d.purging.Err())
+}
+
+// Waiting returns how many of the messages that the inbox holds have yet to land, as far as this process knows.
+func (d *Dataset) Waiting(ctx context.Context, held uint64) uint64 {
+	switch first, err := d.bus.Next(ctx, d.ID, d.landed(d.bus.Inbox()), 1); {
+	case err == nil && len(first) == 0:
+		return 0
+	case err == nil && first[0].Remaining > 0:
+		return first[0].Remaining
+	}
+	return held
 }
 
 // Accept puts requests in the inbox. Once it returns nil they are on JetStream's disk.

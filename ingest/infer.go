@@ -21,7 +21,8 @@ type typedBlock struct {
 	emptied []int // for each column
 	// converted has, for each new column, a value that became a number and might have been meant as text.
 	converted []string
-	group     parquet.Group // a chunk for each column, unless the pass has gone wrong
+	group     parquet.Group    // a chunk for each column, unless the pass has gone wrong
+	vectors   []*column.Vector // or else these
 	warnings  []string
 }
 
@@ -77,6 +78,9 @@ func typeBlock(b block, known *guess, encode bool) (typedBlock, error) {
 	for i := range readers {
 		if warning := readers[i].warning; warning != "" {
 			typed.warnings = append(typed.warnings, warning)
+		}
+		if !encode {
+			typed.vectors = append(typed.vectors, readers[i].plain)
 		}
 	}
 	return typed, checkKeys(b, known, readers)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -91,14 +92,16 @@ func (d *Dataset) conform(ctx context.Context, definition *config.Dataset) error
 	return nil
 }
 
-// readRun returns the next messages that can share a commit: one of staged rows or CSV, or requests
-// that belong in one batch.
+// readRun returns the next messages that can share a commit: one of staged rows, or requests
+// of one kind that belong in one batch.
 func (d *Dataset) readRun(ctx context.Context, at, end bus.Position, head *table.State, definition *config.Dataset) ([]message, error) {
 	var (
 		run    []message
 		unread []bus.Message
 		size   int
 		closes time.Time
+		rules  = sync.OnceValue(func() *rules { return d.rules(definition, false) })
+		singly = at.Seq < d.singlyThrough
 	)
 	for at.Seq < end.Seq && size < landBytes {
 		if len(unread) == 0 {
@@ -112,12 +115,15 @@ func (d *Dataset) readRun(ctx context.Context, at, end bus.Position, head *table
 		if unread = unread[1:]; err != nil {
 			return nil, err
 		}
+		if m.isCSV() && !m.replace && !singly {
+			m.requests[0].routine = d.readRoutine(ctx, rules(), m.requests[0].Request)
+		}
 		if len(run) == 0 {
 			closes = m.Time.Add(window(definition))
 			if open := dataset.OpenBatch(head, m.Time, window(definition)); open != nil {
 				closes = open.Date.Add(window(definition))
 			}
-		} else if m.alone() || m.replace != run[0].replace || !m.Time.Before(closes) {
+		} else if m.alone() || m.isCSV() != run[0].isCSV() || m.replace != run[0].replace || !m.Time.Before(closes) {
 			break
 		}
 		if run, size, at = append(run, m), size+m.size(), m.Position; m.alone() {
@@ -146,6 +152,10 @@ func (d *Dataset) land(ctx context.Context, at bus.Position, run []message, defi
 		err = d.landStaged(ctx, a, first.staged)
 	} else {
 		err = d.landRequests(ctx, a, run)
+	}
+	if _, refused := errors.AsType[*dataset.Refusal](err); refused && first.isCSV() && !first.alone() {
+		d.singlyThrough = last.Seq // the dataset has changed since they were read
+		return dataset.ErrMoved
 	}
 	if err != nil {
 		return err

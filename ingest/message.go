@@ -62,6 +62,7 @@ type request struct {
 	index int
 	time  time.Time
 	Request
+	routine *routineRows // of CSV; may be nil
 }
 
 // message is an inbox message read back: requests or staged rows.
@@ -84,7 +85,9 @@ func (m *message) size() int {
 }
 
 // alone reports whether the message needs a commit of its own.
-func (m *message) alone() bool { return m.staged != nil || m.requests[0].isCSV() }
+func (m *message) alone() bool { return m.staged != nil || m.isCSV() && m.requests[0].routine == nil }
+
+func (m *message) isCSV() bool { return m.staged == nil && m.requests[0].isCSV() }
 
 // publish puts a message in the inbox, by reference if it has to.
 func (d *Dataset) publish(ctx context.Context, data []byte, replace bool) (bus.Position, error) {
@@ -143,7 +146,7 @@ func (d *Dataset) decode(ctx context.Context, raw bus.Message) (m message, err e
 	}
 	if m.parse() != nil {
 		// Whatever this is, it must neither vanish nor block the inbox: as a request, it will be held.
-		m.staged, m.requests = nil, []request{{m.Seq, 0, m.Time, Request{Body: m.Data}}}
+		m.staged, m.requests = nil, []request{{seq: m.Seq, time: m.Time, Body: m.Data}}
 	}
 	return m, nil
 }
@@ -165,7 +168,7 @@ func (m *message) parse() error {
 			if !ok || in.broken {
 				return errBadMessage
 			}
-			m.requests = append(m.requests, request{m.Seq, len(m.requests), m.Time, r})
+			m.requests = append(m.requests, request{seq: m.Seq, index: len(m.requests), time: m.Time, Request: r})
 		}
 		return nil
 	}

@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"sync"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/minio/minlz"
 
 	"sluice/config"
 	"sluice/internal/column"
@@ -25,7 +25,7 @@ type Request struct {
 	Body   []byte
 	ID     table.DeliveryID // zero if it has none
 	Shape  *Shape           // nil for JSON under the default settings
-	packed bool             // Body is an S2 block
+	packed bool             // Body is a MinLZ block
 }
 
 // worthPacking is the size from which packing a body costs less than JetStream's copying and syncing of it.
@@ -37,8 +37,9 @@ func (r Request) Pack() (_ Request, release func()) {
 		return r, func() {}
 	}
 	buffer := packings.Get().(*[]byte)
-	*buffer = s2.Encode((*buffer)[:cap(*buffer)], r.Body)
-	r.Body, r.packed = *buffer, true
+	if packed := minlz.TryEncode(*buffer, r.Body, minlz.LevelSuperFast); packed != nil { // not beyond 8 MiB
+		*buffer, r.Body, r.packed = packed, packed, true
+	}
 	return r, func() { packings.Put(buffer) }
 }
 
@@ -49,7 +50,7 @@ func (r Request) size() int {
 	if !r.packed {
 		return len(r.Body)
 	}
-	size, _ := s2.DecodedLen(r.Body)
+	size, _ := minlz.DecodedLen(r.Body)
 	return size
 }
 
@@ -58,9 +59,9 @@ func (r Request) appendBody(dst []byte) ([]byte, error) {
 	if !r.packed {
 		return append(dst, r.Body...), nil
 	}
-	if size := r.size(); size <= MaxRecordBytes {
+	if size := r.size(); size <= minlz.MaxBlockSize {
 		grown := column.Room(dst, size)
-		if _, err := s2.Decode(grown[len(dst):len(dst)+size], r.Body); err == nil {
+		if _, err := minlz.Decode(grown[len(dst):len(dst)+size], r.Body); err == nil {
 			return grown[:len(dst)+size], nil
 		}
 	}

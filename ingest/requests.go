@@ -24,7 +24,9 @@ func (d *Dataset) landRequests(ctx context.Context, a dataset.Arrival, run []mes
 	if err != nil {
 		return err
 	}
-	if len(requests) == 1 && requests[0].isCSV() {
+	if len(requests) > 0 && requests[0].routine != nil {
+		return d.landRoutine(ctx, a, requests)
+	} else if len(requests) == 1 && requests[0].isCSV() {
 		return d.landCSV(ctx, a, requests[0])
 	}
 	var refusal *dataset.Refusal

@@ -39,7 +39,7 @@ func (s *spool) Read(p []byte) (int, error) {
 	if keepErr := s.keep(p[:n]); keepErr != nil {
 		return 0, fmt.Errorf("keep the upload on local disk: %w", keepErr)
 	}
-	if s.ended = err == io.EOF; s.ended && s.whole != nil { //nolint:errorlint // one that only wraps it is a broken stream
+	if s.ended = err == io.EOF; s.ended && s.whole != nil {
 		s.whole(int64(len(s.start)) + s.size)
 	}
 	return n, err

@@ -60,6 +60,8 @@ type pass struct {
 	headless bool
 	// headers are those of the request that the file came in.
 	headers [][2]string
+	// seen, if set, is given each block that is not packed.
+	seen func(typedBlock)
 
 	packer    *table.Packer
 	queue     *worker.Ordered[*reading]
@@ -185,6 +187,9 @@ func (p *pass) collect(b typedBlock) error {
 			group.Chunks[at], t.stored = b.group.Chunks[i], true
 			p.wrong = p.wrong || f.Type != p.known.columns[at].Type
 		}
+	}
+	if p.seen != nil && group.Rows > 0 {
+		p.seen(b)
 	}
 	if p.wrong || group.Rows == 0 {
 		return nil

@@ -31,6 +31,8 @@ type Message struct {
 	Position
 	Time time.Time // when the server stored it
 	Data []byte
+	// Remaining counts this and the table's later messages. It is 0 if the server does not say.
+	Remaining uint64
 }
 
 // Inbox returns the identity that the inbox had when it was last seen.

@@ -102,7 +102,11 @@ func (b *Bus) nextDirect(ctx context.Context, request nextRequest) (run []Messag
 		if err := errors.Join(seqErr, timeErr); err != nil {
 			return nil, fmt.Errorf("read the server's answer: %w", err)
 		}
-		if run = append(run, Message{Seq: seq, Time: stored, Data: reply.Data}); follows == "" {
+		m := Message{Seq: seq, Time: stored, Data: reply.Data}
+		if later, err := strconv.ParseUint(reply.Header.Get("Nats-Num-Pending"), 10, 64); err == nil {
+			m.Remaining = later + 1
+		}
+		if run = append(run, m); follows == "" {
 			break
 		}
 	}

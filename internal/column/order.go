@@ -61,6 +61,26 @@ func Seek(sorted []*Vector, from, to int, target []*Vector, row int) int {
 	return from + 1 + sort.Search(min(step, to-from)-1, func(i int) bool { return CompareRows(sorted, from+1+i, target, row) >= 0 })
 }
 
+// Span returns the least and the greatest of v's rows, of which it has some, and of an earlier span, which may be nil.
+func Span(earlier, v *Vector) *Vector {
+	least, most := 0, 0
+	for i := 1; i < v.Len; i++ {
+		if Compare(v, i, v, least) < 0 {
+			least = i
+		} else if Compare(v, i, v, most) > 0 {
+			most = i
+		}
+	}
+	span := New(v.Type)
+	span.AppendRow(v, least)
+	span.AppendRow(v, most)
+	if earlier == nil {
+		return span
+	}
+	span.Append(earlier)
+	return Span(nil, span)
+}
+
 // EqualRows returns for how many rows, up to n, a from row i equals b from row j.
 func EqualRows(a []*Vector, i int, b []*Vector, j, n int) int {
 	for c, v := range a {

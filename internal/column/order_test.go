@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -128,5 +129,15 @@ func TestConcatAndWithKeepValues(t *testing.T) {
 		if !Identical(changed.Take([]int32{0, 5}), values) || !Identical(changed.Slice(6, got.Len), want.Slice(6, got.Len)) {
 			t.Fatalf("got %s", show(changed))
 		}
+	}
+}
+
+func TestLongTextsAreSortedInLinearTime(t *testing.T) {
+	v := New(Of(Text))
+	for _, middle := range []string{"c", "b"} {
+		v.AppendBytes([]byte(strings.Repeat("a", 8<<20) + middle + strings.Repeat("z", 8<<20)))
+	}
+	if order := (Frame{Len: 2, Key: []*Vector{v}}).Order(); !slices.Equal(order, []int32{1, 0}) {
+		t.Errorf("the order is %v", order)
 	}
 }

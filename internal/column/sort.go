@@ -1,6 +1,7 @@
 package column
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -65,8 +66,12 @@ func sharedBytes(v *Vector) int {
 		if !seen {
 			start, seen = text, true
 		}
-		for len(start) > len(text) || string(start) != string(text[:len(start)]) {
-			start = start[:min(len(start)-1, len(text))]
+		if !bytes.HasPrefix(text, start) {
+			same := 0
+			for same < len(text) && text[same] == start[same] {
+				same++
+			}
+			start = start[:same]
 		}
 	}
 	return len(start)

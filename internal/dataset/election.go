@@ -56,16 +56,17 @@ func (e *election) run(ctx context.Context) (idSet, error) {
 // pass elects the touched keys that share picks.
 func (e *election) pass(ctx context.Context, share func([]*column.Vector, int) []int32, moves idSet) error {
 	var keys column.Index
-	number, match := keys.Add, share
+	number, match := keys.Add, table.Filter{Match: share}
 	if !e.all {
-		err := e.scan(ctx, e.touched, e.columns[:e.keys], share, func(f column.Frame) error {
+		err := e.scan(ctx, e.touched, e.columns[:e.keys], match, func(f column.Frame) error {
 			keys.Add(f.Columns, f.Len)
+			match.Within = column.Span(match.Within, f.Columns[0])
 			return nil
 		})
 		if err != nil {
 			return err
 		}
-		number, match = keys.Find, func(key []*column.Vector, n int) []int32 {
+		number, match.Match = keys.Find, func(key []*column.Vector, n int) []int32 {
 			numbers := keys.Find(key, n)
 			return slices.DeleteFunc(column.Sequence(n), func(row int32) bool { return numbers[row] < 0 })
 		}
@@ -119,12 +120,11 @@ func (e *election) challenge(f column.Frame, numbers []int32, best []candidate) 
 }
 
 // scan emits the rows whose keys match, and refuses one that has no key.
-func (e *election) scan(ctx context.Context, files []*table.File, columns column.Schema, match func([]*column.Vector, int) []int32, emit func(column.Frame) error) error {
-	filter := &table.Filter{Match: match}
+func (e *election) scan(ctx context.Context, files []*table.File, columns column.Schema, filter table.Filter, emit func(column.Frame) error) error {
 	for c := range e.keys {
 		filter.Columns = append(filter.Columns, c)
 	}
-	return e.table.Scan(ctx, files, table.Selection{Columns: columns, Filter: filter}, func(f column.Frame) error {
+	return e.table.Scan(ctx, files, table.Selection{Columns: columns, Filter: &filter}, func(f column.Frame) error {
 		for c, v := range f.Columns[:e.keys] {
 			if slices.Contains(v.Nulls, true) {
 				return Refuse("a row has no value for %q, which is in the primary_key", columns[c].Name)

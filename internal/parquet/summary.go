@@ -68,18 +68,7 @@ func (f *Footer) Summarize(position int) (s Summary) {
 	if !known || ends.Len == 0 {
 		return s
 	}
-	all, least, most := []*column.Vector{ends}, 0, 1
-	for i := 2; i < ends.Len; i += 2 {
-		if column.CompareRows(all, i, all, least) < 0 {
-			least = i
-		}
-		if column.CompareRows(all, i+1, all, most) > 0 {
-			most = i + 1
-		}
-	}
-	s.Bounds = column.New(t)
-	s.Bounds.AppendRow(ends, least)
-	s.Bounds.AppendRow(ends, most)
+	s.Bounds = column.Span(nil, ends)
 	return s
 }
 

@@ -2,6 +2,7 @@ package render
 
 import (
 	"bytes"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -15,6 +16,7 @@ import (
 const (
 	mostBookmarks = 4
 	bookmarkLife  = 10 * time.Second
+	memoryShare   = 4 // together they take at most this part of --memory
 )
 
 // bookmark is a reader that stands after a page.
@@ -56,6 +58,10 @@ func takeBookmark(wanted func(*bookmark) bool) *bookmark {
 
 // keep leaves the reader for the page that starts where next does.
 func (b bookmark) keep(next Rows) {
+	if memory := debug.SetMemoryLimit(-1); int64(b.reader.Size()) > memory/memoryShare/mostBookmarks {
+		b.reader.Close()
+		return
+	}
 	drop := func(wanted func(*bookmark) bool) {
 		if old := takeBookmark(wanted); old != nil {
 			old.reader.Close()

@@ -125,12 +125,17 @@ func (s *Service) takeUp(ctx context.Context, r *running, id string) (err error)
 func (s *Service) wake(r *running, id string) {
 	s.engine.Wake(id)
 	s.keeper.Wake(id)
+	for _, c := range r.followers[id] {
+		c.Wake()
+	}
+	s.publish(r, id)
+}
+
+// publish has a table's events and Delta log brought up to date.
+func (s *Service) publish(r *running, id string) {
 	if t := r.byID[id]; t != nil {
 		t.announcer.Wake()
 		t.delta.Wake()
-		for _, c := range r.followers[id] {
-			c.Wake()
-		}
 	} else if id == activityID {
 		s.activity.announcer.Wake()
 	}

@@ -93,6 +93,11 @@ func (s *Service) backlog(ctx context.Context) map[string]uint64 {
 		brief, cancel := context.WithTimeout(ctx, reportTime)
 		defer cancel()
 		if counts, err := s.bus.Backlog(brief); err == nil {
+			for id, count := range counts {
+				if t := s.running.Load().byID[id]; t != nil && t.Dataset != nil {
+					counts[id] = t.Dataset.Waiting(brief, count) // those that have landed stay for a moment
+				}
+			}
 			m.backlog = counts
 		}
 		m.backlogAt = time.Now()

@@ -224,6 +224,13 @@ func (s *Service) Close(ctx context.Context) {
 		if err := s.Wait(ctx); err != nil {
 			s.log.Info("stopping with work left for the next start")
 		}
+		// What stays is purged after the next start.
+		_ = worker.Together(s.running.Load().tables, func(t *Table) error {
+			if t.Dataset == nil || !s.here(t.ID) {
+				return nil
+			}
+			return t.Dataset.Purge(ctx)
+		})
 	}
 	s.release()
 }
@@ -274,11 +281,6 @@ func (s *Service) Commits() <-chan struct{} { return *s.commits.Load() }
 
 func (s *Service) committed(id string) {
 	s.tellCommit(id)
-	if t := s.running.Load().byID[id]; t != nil {
-		t.announcer.Wake()
-		t.delta.Wake()
-	} else if id == activityID {
-		s.activity.announcer.Wake()
-	}
+	s.publish(s.running.Load(), id)
 	close(*s.commits.Swap(new(make(chan struct{}))))
 }

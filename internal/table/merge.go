@@ -65,6 +65,14 @@ func (m *Merged) Close() {
 	m.cursors, m.waiting = nil, nil
 }
 
+// Size estimates the bytes of the rows that are decoded and waiting.
+func (m *Merged) Size() (size int) {
+	for _, c := range m.cursors {
+		size += c.frame.Size()
+	}
+	return size
+}
+
 // Next returns the next rows, or io.EOF.
 func (m *Merged) Next(ctx context.Context) (column.Frame, error) {
 	// A long run of one file's rows is handed on as it is; short ones are gathered.

@@ -27,6 +27,8 @@ type Selection struct {
 type Filter struct {
 	Columns []int
 	Match   func(columns []*column.Vector, n int) []int32
+	// Within, if set, has the least and the greatest value of the first column that can match.
+	Within *column.Vector
 }
 
 // Scan reads files on all cores and emits their rows, a row group at a time, in the files' order.
@@ -166,6 +168,11 @@ func (r *reader) readRows(group int, skip func(row int32) bool) (frame column.Fr
 	frame = column.Frame{Len: r.Rows(group), Columns: make([]*column.Vector, len(r.sel.Columns))}
 	var matches []int32
 	if filter := r.sel.Filter; filter != nil {
+		if filter.Within != nil {
+			if ends := r.ends(group, filter.Columns[0]); ends != nil && (column.Compare(ends, 1, filter.Within, 0) < 0 || column.Compare(ends, 0, filter.Within, 1) > 0) {
+				return column.Frame{}, nil
+			}
+		}
 		for _, c := range filter.Columns {
 			if frame.Columns[c], err = r.vector(group, c); err != nil {
 				return frame, err
@@ -215,7 +222,12 @@ func (r *reader) keyEnds(group int) *column.Vector {
 		first, last := r.file.IDs.list(r.starts[group], 1), r.file.IDs.list(r.starts[group]+int64(r.Rows(group))-1, 1)
 		return column.FromInts(column.Of(column.Integer), append(first, last...))
 	}
-	if at := r.positions[len(r.sel.Columns)]; at >= 0 && r.Schema[at].Type == r.sel.Key[0] {
+	return r.ends(group, len(r.sel.Columns))
+}
+
+// ends is keyEnds for a stored column.
+func (r *reader) ends(group, c int) *column.Vector {
+	if at := r.positions[c]; at >= 0 && r.Schema[at].Type == r.stored[c].Type {
 		return r.Ends(group, at)
 	}
 	return nil

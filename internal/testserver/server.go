@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -74,12 +75,18 @@ func Start(binary string, options Options) (*Server, error) {
 	return s, nil
 }
 
+// given has the addresses of this process's servers, which do not listen while they are down.
+var given sync.Map
+
 // FreeAddress returns a loopback address that nothing listens on.
 // It picks below the ports that the kernel gives to outgoing connections, one of which
 // could otherwise take the port while the server is down.
 func FreeAddress() (address string, err error) {
 	for range 100 {
 		address = fmt.Sprintf("127.0.0.1:%d", 10000+mathrand.IntN(10000))
+		if _, taken := given.LoadOrStore(address, true); taken {
+			continue
+		}
 		var listener net.Listener
 		if listener, err = net.Listen("tcp", address); err == nil {
 			return address, listener.Close()
