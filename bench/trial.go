@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"time"
 
@@ -58,6 +59,8 @@ func alternate[T any](runs int, sides ...func() (T, error)) ([][]T, error) {
 	results := make([][]T, len(sides))
 	for run := range runs + 1 {
 		for i, side := range sides {
+			// The peers do not sync what they write. The next side's syncs must not wait for that.
+			_ = exec.Command("sync").Run() // where there is such a program
 			result, err := side()
 			if err != nil {
 				return nil, err

@@ -16,7 +16,7 @@ const (
 	headroom   = 96 << 20 // but from half of the live heap to four times it
 	busyBytes  = 8 << 20  // allocated in one tick
 	heapTick   = 250 * time.Millisecond
-	quietTicks = 8
+	quietTicks = 40
 )
 
 // paceCollector gives the heap room while the server is busy, and returns memory to the system once
