@@ -28,6 +28,21 @@ func (l *lead) startsAt(data []byte, at int) bool {
 		(len(l.text) <= 16 || len(rest) >= len(l.text) && string(rest[:len(l.text)]) == string(l.text))
 }
 
+// plainLeadEnd returns the place after a comma, a key and a colon with no space or escape among them, or 0.
+func plainLeadEnd(data []byte, at int) int {
+	if uint16(wordAt(data, at)) != ','|'"'<<8 {
+		return 0
+	}
+	at += 2
+	for plain := 8; plain == 8; at += plain {
+		plain = plainText(wordAt(data, at))
+	}
+	if uint16(wordAt(data, at)) != '"'|':'<<8 {
+		return 0
+	}
+	return at + 2
+}
+
 // leads are those of an object's members, in order.
 type leads []lead
 

@@ -183,6 +183,8 @@ func (s *jsonScanner) skipMembers(depth int, leads *leads) bool {
 	for n := 0; ; n++ {
 		if leads != nil && n < len(*leads) && (*leads)[n].startsAt(data, at) {
 			at, s.line = at+len((*leads)[n].text), s.line+(*leads)[n].lines
+		} else if after := plainLeadEnd(data, at); after > 0 && leads == nil && n > 0 && opening == '{' {
+			at = after
 		} else {
 			line := s.line
 			if s.at = at; !s.beginMember(n == 0, opening+2) {

@@ -9,6 +9,13 @@ import (
 	"sluice/internal/parquet"
 )
 
+const (
+	// enoughChunk is the size from which a column's chunk gains little by being merged with others.
+	enoughChunk = 20 << 10
+	// joinedBytes ends a row group of small batches, all of which is encoded again to take one back.
+	joinedBytes = 3 << 20
+)
+
 // joiner builds one file out of others.
 type joiner struct {
 	part
@@ -34,7 +41,7 @@ func (t *Table) join(ctx context.Context, layout Layout, files []*File) (*File, 
 			next, _ := files[i+1].bounds()
 			alone = alone && bytes.Compare(next, last) > 0
 		}
-		if alone && f.Rows >= groupRows/2 {
+		if alone && (f.Rows >= groupRows/2 || f.Bytes >= int64(len(layout.Columns))*enoughChunk) {
 			if err := cmp.Or(j.merge(ctx, t, files[from:i]), j.copy(ctx, t, f)); err != nil {
 				return nil, err
 			}
@@ -59,7 +66,7 @@ func (j *joiner) merge(ctx context.Context, t *Table, files []*File) error {
 		if j.layout.Key == nil {
 			j.ids, f.Key = append(j.ids, f.Key[0].Ints...), nil
 		}
-		if j.held, j.rows, j.bytes = append(j.held, f), j.rows+f.Len, j.bytes+f.Size(); j.rows >= groupRows || j.bytes >= groupBytes {
+		if j.held, j.rows, j.bytes = append(j.held, f), j.rows+f.Len, j.bytes+f.Size(); j.rows >= groupRows || j.bytes >= max(joinedBytes, len(f.Columns)*enoughChunk) {
 			j.flush()
 		}
 		return nil
