@@ -27,6 +27,14 @@ type plan struct {
 	identity []string
 }
 
+// The server takes a kilobyte for each binary value, and frees them after each row. With many columns,
+// glibc may then shrink and grow its heap for every row, which doubles the time. Once it has freed one
+// large block, it stops doing so for anything smaller.
+const (
+	manyColumns = 48
+	keepHeap    = "SELECT pg_catalog.octet_length(pg_catalog.repeat(pg_catalog.repeat('x', 4096), 1024))"
+)
+
 func (c *client) plan(ctx context.Context, s *session, query string, request connectors.Request) (p plan, err error) {
 	if p.fields, err = s.describe(ctx, query); err != nil {
 		return p, fmt.Errorf("query: %w", err)
@@ -43,6 +51,11 @@ func (c *client) plan(ctx context.Context, s *session, query string, request con
 	if p.key >= 0 && c.identity != nil {
 		if p.identity, err = c.identity(s, ctx, p.fields); err != nil {
 			return p, fmt.Errorf("look up the primary key: %w", err)
+		}
+	}
+	if c.binary && len(p.fields) >= manyColumns {
+		if _, err := s.ask(ctx, keepHeap); err != nil {
+			return p, fmt.Errorf("prepare for a wide result: %w", err)
 		}
 	}
 	p.wrap(query, request)

@@ -32,11 +32,14 @@ func TestWrappedQueries(t *testing.T) {
 				equal(t, fmt.Sprint(query, " from ", from, ", with the error ", err), strings.Join(lines(got), " "), want[i])
 			}
 		}
+		wide, err := frames(t.Context(), newClient(kind, db.URL, "select 1"+strings.Repeat(", 2", 200)), connectors.Request{})
+		check(t, err)
+		equal(t, "a wide row", lines(wide), []string{"1" + strings.Repeat("|2", 200)})
 		s := startSluice(t, kind, db)
 		s.source("d", "select 1 as n, 2 as n", "")
 		s.Pull("d")
 		equal(t, "columns of one name", s.values("d", "n")+s.values("d", "n_2"), "12")
-		_, err := frames(t.Context(), newClient(kind, db.URL, "select 1 as updated_at"), connectors.Request{Key: "updatd_at"})
+		_, err = frames(t.Context(), newClient(kind, db.URL, "select 1 as updated_at"), connectors.Request{Key: "updatd_at"})
 		wantError(t, err, `"updated_at"`)
 	})
 }
