@@ -19,6 +19,9 @@ import (
 // landBytes bounds the requests that share one commit.
 const landBytes = 64 << 20
 
+// landCSVs bounds the CSV requests among them, each of which is held as vectors, however few its bytes.
+const landCSVs = 4096
+
 // drain lands what was in the inbox when it was called. It reads from the position in the log,
 // and each commit moves that position, so a crash or a second process repeats nothing.
 func (d *Dataset) drain(ctx context.Context) (err error) {
@@ -126,7 +129,7 @@ func (d *Dataset) readRun(ctx context.Context, at, end bus.Position, head *table
 		} else if m.alone() || m.isCSV() != run[0].isCSV() || m.replace != run[0].replace || !m.Time.Before(closes) {
 			break
 		}
-		if run, size, at = append(run, m), size+m.size(), m.Position; m.alone() {
+		if run, size, at = append(run, m), size+m.size(), m.Position; m.alone() || m.isCSV() && len(run) == landCSVs {
 			break
 		}
 	}

@@ -42,7 +42,7 @@ type hits struct {
 
 // successorsIn returns the added rows that can stand where a group's hits do, or nil unless all can.
 func (r *removal) successorsIn(h hits) []int32 {
-	if r.successors == nil {
+	if r.successors == nil || len(h.rows) == 0 {
 		return nil
 	}
 	successors, last := column.Gather(r.successors, h.rows), int32(h.key[0].Len-1)

@@ -91,3 +91,18 @@ func TestRevisingKeepsTheOrder(t *testing.T) {
 		revise(t, tb, removed, added, rows)
 	}
 }
+
+// Statistics rule out one of the file's row groups, whose key is then never read.
+func TestRevisingASmallFileOfSeveralRowGroups(t *testing.T) {
+	ctx, tb := t.Context(), newTable(t)
+	var rows []joinedRow
+	for i := range int64(groupRows/2 + 10) {
+		rows = append(rows, joinedRow{i, 10})
+	}
+	w := tb.NewWriter(ctx, joined)
+	check(t, errors.Join(w.Write(joinedFrame(rows[:groupRows/2])), w.Write(joinedFrame(rows[groupRows/2:]))))
+	check(t, tb.Commit(ctx, tb.Head(), must(tb.Replace(ctx, tb.Head(), joined, must(w.Finish())))))
+	old := rows[5]
+	rows[5].right = 77
+	revise(t, tb, []joinedRow{old}, []joinedRow{rows[5]}, rows)
+}
