@@ -23,6 +23,9 @@ const (
 	commitBurst      = 16
 )
 
+// crowd is how many requests in one message show that answering them takes a core of its own.
+const crowd = 8
+
 // purgeEvery is the least time between purges of the inbox, each of which holds up all publishing while it syncs.
 const purgeEvery = time.Second
 
@@ -140,6 +143,9 @@ func (d *Dataset) Accept(ctx context.Context, requests *Requests) (bus.Position,
 	d.backlog.settle(d.landed(d.bus.Inbox()))
 	if err := d.backlog.admit(); err != nil {
 		return bus.Position{}, err
+	}
+	if requests.count >= crowd && d.backlog.size() < easyBacklog {
+		worker.SpareCore()
 	}
 	at, err := d.publish(ctx, requests.data, d.replaces())
 	if err == nil {

@@ -2,7 +2,6 @@ package worker
 
 import (
 	"fmt"
-	"runtime"
 	"runtime/debug"
 )
 
@@ -23,7 +22,7 @@ func NewOrdered[T any](handle func(T) error) *Ordered[T] { return &Ordered[T]{ha
 
 // Submit starts a job, after handling earlier results until few enough are outstanding.
 func (o *Ordered[T]) Submit(job func() (T, error)) error {
-	for len(o.pending) > runtime.GOMAXPROCS(0) {
+	for len(o.pending) >= mostJobs() {
 		if err := o.next(); err != nil {
 			return err
 		}
