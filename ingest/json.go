@@ -81,13 +81,9 @@ type jsonField struct {
 	whole    bool   // a declared column takes an object as one value
 	column   *jsonColumn
 	children map[string]*jsonField
-	// Each field remembers what came next.
-	firstChild, following jsonLink
-}
-
-type jsonLink struct {
-	lead
-	field *jsonField
+	// Each field remembers what came next, and the leads within a value that is kept whole.
+	firstChild, following lead
+	within                *lead
 }
 
 type jsonColumn struct {
@@ -168,7 +164,7 @@ func (r *jsonRows) object(parent *jsonField, depth int) bool {
 	}
 	data, opened, row := r.data, r.at, len(r.block.lines)
 	for at, link := opened, &parent.firstChild; ; {
-		if link.startsAt(data, at) {
+		if at, link = r.usualMembers(at, link, row); link.starts(data[at:]) {
 			at, r.line = at+len(link.text), r.line+link.lines
 		} else if r.at = at; r.relink(link, parent, depth) {
 			at = r.at
@@ -209,7 +205,7 @@ func (r *jsonRows) object(parent *jsonField, depth int) bool {
 }
 
 // relink reads the lead of a member that was not expected. It is false at the object's end too.
-func (r *jsonRows) relink(link *jsonLink, parent *jsonField, depth int) bool {
+func (r *jsonRows) relink(link *lead, parent *jsonField, depth int) bool {
 	at, line := r.at, r.line
 	if !r.beginMember(link == &parent.firstChild, '}') {
 		return false
@@ -218,7 +214,8 @@ func (r *jsonRows) relink(link *jsonLink, parent *jsonField, depth int) bool {
 	if f == nil || !r.colon() {
 		return false
 	}
-	*link = jsonLink{r.leadFrom(at, line), f}
+	r.learn(link, at, line)
+	link.field, link.next = f, &f.following
 	return true
 }
 
@@ -263,7 +260,7 @@ func (r *jsonRows) nestedValue(f *jsonField, depth int) bool {
 	if f.name != "" && r.data[start] == '{' && !f.whole && depth <= r.flatten {
 		return r.object(f, depth)
 	}
-	return r.skipValue(depth) && (f.name == "" || r.set(f, r.nested(start)))
+	return r.skipValue(depth, &f.within) && (f.name == "" || r.set(f, r.nested(start)))
 }
 
 // nested returns the array or object that began at start and has just been passed.

@@ -16,7 +16,8 @@ type Records struct {
 
 // FindRecords checks the syntax of one JSON value, and in the same pass finds its Records, if it has any.
 func FindRecords(document []byte) (*Records, error) {
-	e := envelope{data: document, line: 1}
+	e := envelope{jsonScanner: borrowScanner(document)}
+	defer e.release()
 	if e.value(nil) {
 		if e.next(); e.at < len(document) {
 			e.fail("nothing after the value")
@@ -26,7 +27,7 @@ func FindRecords(document []byte) (*Records, error) {
 }
 
 type envelope struct {
-	jsonScanner
+	*jsonScanner
 	found *Records
 }
 
@@ -36,7 +37,7 @@ func (e *envelope) value(path [][]byte) bool {
 	case opening == '[':
 		return e.array(path)
 	case opening != '{' || len(path) == envelopeDepth:
-		return e.skipValue(0)
+		return e.skipValue(0, new(*lead))
 	}
 	for first := true; e.beginMember(first, '}'); first = false {
 		e.next()
@@ -52,13 +53,13 @@ func (e *envelope) value(path [][]byte) bool {
 }
 
 func (e *envelope) array(path [][]byte) bool {
-	records, objects, keys := Records{Start: e.at}, true, new(leads)
+	records, objects := Records{Start: e.at}, true
 	for first := true; e.beginMember(first, ']'); first = false {
 		objects = objects && e.next() == '{'
-		if start := e.at; objects && e.skipMembers(0, keys) {
-			records.Rows = append(records.Rows, e.data[start:e.at:e.at])
-		} else if objects || !e.skipValue(0) {
+		if start := e.at; !e.skipValue(0, &e.expected) {
 			return false
+		} else if objects {
+			records.Rows = append(records.Rows, e.data[start:e.at:e.at])
 		}
 	}
 	if records.End = e.at; e.err == nil && objects && records.End-records.Start > len(e.data)/2 {

@@ -12,7 +12,7 @@ type place struct{ at, line int }
 
 // locate passes over the object at the scanner, and notes the first value at a dotted path. A key
 // may have dots of its own.
-func (s *jsonScanner) locate(path string, depth int, found *place) bool {
+func (s *jsonScanner) locate(path string, depth int, found *place, first **lead) bool {
 	if !s.enter(depth) {
 		return false
 	}
@@ -20,7 +20,7 @@ func (s *jsonScanner) locate(path string, depth int, found *place) bool {
 		s.at++
 		return true
 	}
-	for more := true; more; more = s.more('}') {
+	for l, more := s.leadAt(first), true; more; l, more = s.leadAt(&l.next), s.more('}') {
 		s.next()
 		start := s.at
 		if !s.skipKey() {
@@ -36,10 +36,10 @@ func (s *jsonScanner) locate(path string, depth int, found *place) bool {
 			*found = place{s.at, s.line}
 		}
 		if leads && len(path) > n && path[n] == '.' && opening == '{' {
-			if !s.locate(path[n+1:], depth+1, found) {
+			if !s.locate(path[n+1:], depth+1, found, &l.inner) {
 				return false
 			}
-		} else if !s.skipValue(depth + 1) {
+		} else if !s.skipValue(depth+1, &l.inner) {
 			return false
 		}
 	}
@@ -60,10 +60,11 @@ func unquoted(quoted []byte) []byte {
 // objects, it returns all their values as one, provided that each has one.
 func ValueAt(body []byte, path string) []byte {
 	var first, rest []byte
-	s := jsonScanner{data: body}
+	s := borrowScanner(body)
+	defer s.release()
 	whole := s.document(true, true, func() bool {
 		var found place
-		if !s.locate(path, 0, &found) || found.at == 0 || body[found.at] == '{' || body[found.at] == '[' {
+		if !s.locate(path, 0, &found, &s.expected) || found.at == 0 || body[found.at] == '{' || body[found.at] == '[' {
 			return false
 		}
 		scalar := jsonScanner{data: body, at: found.at}
@@ -89,7 +90,7 @@ func ValueAt(body []byte, path string) []byte {
 func (s *jsonScanner) records(path string, row func() bool) bool {
 	var found place
 	line := s.line
-	if !s.locate(path, 0, &found) {
+	if !s.locate(path, 0, &found, &s.expected) {
 		return false
 	}
 	after := place{s.at, s.line}

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"bytes"
+	"sync"
 	"unicode/utf8"
 
 	"sluice/internal/column"
@@ -17,6 +18,25 @@ type jsonScanner struct {
 	// seems to begin on the next.
 	rowLine   int
 	rowBroken bool
+	// expected begins the leads of the objects that are only checked, of which there are so many in all.
+	expected  *lead
+	leads     int
+	forgotten lead
+}
+
+// scanners keep their leads, so that a sender's next body need not be learnt again.
+var scanners = sync.Pool{New: func() any { return new(jsonScanner) }}
+
+func borrowScanner(data []byte) *jsonScanner {
+	s := scanners.Get().(*jsonScanner)
+	s.data, s.line = data, 1
+	return s
+}
+
+func (s *jsonScanner) release() {
+	if *s = (jsonScanner{expected: s.expected, leads: s.leads}); s.leads < mostLeads {
+		scanners.Put(s)
+	}
 }
 
 // CheckJSON returns a *dataset.Refusal unless body is an object, an array of objects, or objects
@@ -25,15 +45,9 @@ func CheckJSON(body []byte) error {
 	if err := checkUTF8(body, 1, '\n'); err != nil {
 		return err
 	}
-	s := jsonScanner{data: body, line: 1}
-	var keys *leads // a single row has none to expect
-	s.document(true, true, func() bool {
-		ok := s.skipMembers(0, keys)
-		if keys == nil && s.at < len(body)-2 {
-			keys = new(leads)
-		}
-		return ok
-	})
+	s := borrowScanner(body)
+	defer s.release()
+	s.document(true, true, func() bool { return s.skipValue(0, &s.expected) })
 	return s.err
 }
 
@@ -165,46 +179,34 @@ func (s *jsonScanner) skipKey() bool {
 	return ok
 }
 
-func (s *jsonScanner) skipValue(depth int) bool {
-	opening := s.next()
-	if opening != '{' && opening != '[' {
+// skipValue passes over any value. It expects objects to have the leads that begin at first, and learns them.
+func (s *jsonScanner) skipValue(depth int, first **lead) bool {
+	switch opening := s.next(); {
+	case opening != '{' && opening != '[':
 		_, _, ok := s.skipScalar()
 		return ok
+	case depth >= MaxDepth:
+		return s.enter(depth)
+	case opening == '{':
+		return s.skipObject(depth, s.leadAt(first))
 	}
-	return s.skipMembers(depth, nil)
+	for more := s.beginMember(true, ']'); more && s.skipValue(depth+1, first); {
+		more = s.beginMember(false, ']')
+	}
+	return s.err == nil
 }
 
-// skipMembers passes over the object or array at the scanner. With leads, it expects the keys of the last that had those.
-func (s *jsonScanner) skipMembers(depth int, leads *leads) bool {
-	data, at, opening := s.data, s.at, s.data[s.at]
-	if depth >= MaxDepth {
-		return s.enter(depth)
-	}
-	for n := 0; ; n++ {
-		if leads != nil && n < len(*leads) && (*leads)[n].startsAt(data, at) {
-			at, s.line = at+len((*leads)[n].text), s.line+(*leads)[n].lines
-		} else if after := plainLeadEnd(data, at); after > 0 && leads == nil && n > 0 && opening == '{' {
-			at = after
+func (s *jsonScanner) skipObject(depth int, l *lead) bool {
+	for opened := s.at; ; l = s.leadAt(&l.next) {
+		s.at, l = s.usualMembers(s.at, l, 0)
+		if at, line := s.at, s.line; l != &s.forgotten && l.starts(s.data[at:]) {
+			s.at, s.line = at+len(l.text), line+l.lines
+		} else if s.beginMember(at == opened, '}') && s.skipKey() && s.colon() {
+			s.learn(l, at, line)
 		} else {
-			line := s.line
-			if s.at = at; !s.beginMember(n == 0, opening+2) {
-				return s.err == nil
-			}
-			if opening == '{' && (!s.skipKey() || !s.colon()) {
-				return false
-			}
-			if leads != nil {
-				leads.set(n, s.leadFrom(at, line))
-			}
-			at = s.at
+			return s.err == nil
 		}
-		if c := byteAt(data, at); c > ' ' && c|0x20 != '{' {
-			if at, _, _ = s.scalar(at); at < 0 {
-				return false
-			}
-		} else if s.at = at; s.skipValue(depth + 1) {
-			at = s.at
-		} else {
+		if !s.skipValue(depth+1, &l.inner) {
 			return false
 		}
 	}
@@ -240,8 +242,7 @@ var jsonWords = [32]struct {
 	'n' & 31: {wordAt([]byte("null"), 0), 1<<32 - 1, 4, column.Missing},
 }
 
-// scalar returns where a string, a number or a word ends, or -1. Nearly all bytes pass through it, so
-// it keeps its place in a register, and moves the scanner only to fail.
+// scalar returns where a string, a number or a word ends, or -1. It moves the scanner only to fail.
 func (s *jsonScanner) scalar(at int) (end int, spelling column.Spelling, escaped bool) {
 	data := s.data
 	switch c := byteAt(data, at); {
