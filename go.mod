@@ -19,7 +19,6 @@ require (
 	github.com/klippa-app/go-pdfium v1.22.0
 	github.com/microsoft/go-mssqldb v1.12.0
 	github.com/minio/minio-go/v7 v7.4.1
-	github.com/minio/minlz v1.3.3
 	github.com/nats-io/jwt/v2 v2.9.1
 	github.com/nats-io/nats-server/v2 v2.15.4
 	github.com/nats-io/nats.go v1.56.0

@@ -9,7 +9,7 @@ import (
 
 // Answers slow down once this much has been accepted and not landed, and stop at fullBacklog.
 const (
-	easyBacklog = 32 << 20
+	easyBacklog = 64 << 20
 	fullBacklog = 1 << 30
 )
 

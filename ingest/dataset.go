@@ -72,7 +72,7 @@ func New(ctx context.Context, t *table.Table, definition config.Dataset, opts Op
 	d.definition.Store(&definition)
 	limiter := rate.NewLimiter(commitsPerSecond, commitBurst)
 	d.loop = worker.New(ctx, d.drain, worker.Options{Here: opts.Home.Here, Pace: func() time.Duration {
-		if d.backlog.size() > easyBacklog/4 {
+		if d.backlog.size() > easyBacklog/8 {
 			return 0
 		}
 		return min(limiter.Reserve().Delay(), time.Second/commitsPerSecond)
@@ -144,7 +144,7 @@ func (d *Dataset) Accept(ctx context.Context, requests *Requests) (bus.Position,
 	if err := d.backlog.admit(); err != nil {
 		return bus.Position{}, err
 	}
-	if requests.count >= crowd && d.backlog.size() < easyBacklog {
+	if requests.count >= crowd && d.backlog.size() < easyBacklog/2 {
 		worker.SpareCore()
 	}
 	at, err := d.publish(ctx, requests.data, d.replaces())

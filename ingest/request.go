@@ -3,9 +3,10 @@ package ingest
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 	"sync"
 
-	"github.com/minio/minlz"
+	"github.com/pierrec/lz4/v4"
 
 	"sluice/config"
 	"sluice/internal/column"
@@ -25,7 +26,7 @@ type Request struct {
 	Body   []byte
 	ID     table.DeliveryID // zero if it has none
 	Shape  *Shape           // nil for JSON under the default settings
-	packed bool             // Body is a MinLZ block
+	packed bool             // Body is its size as it came, in four bytes, and an LZ4 block
 }
 
 // worthPacking is the size from which packing a body costs less than JetStream's copying and syncing of it.
@@ -36,22 +37,30 @@ func (r Request) Pack() (_ Request, release func()) {
 	if len(r.Body) < worthPacking || r.Shape != nil && r.Shape.Format != BodyJSON {
 		return r, func() {}
 	}
-	buffer := packings.Get().(*[]byte)
-	if packed := minlz.TryEncode(*buffer, r.Body, minlz.LevelSuperFast); packed != nil { // not beyond 8 MiB
-		*buffer, r.Body, r.packed = packed, packed, true
+	p := packers.Get().(*packer)
+	p.out = slices.Grow(binary.LittleEndian.AppendUint32(p.out[:0], uint32(len(r.Body))), len(r.Body))
+	if n, err := p.CompressBlock(r.Body, p.out[sizeBytes:len(r.Body)]); n > 0 && err == nil { // else it would not shrink
+		r.Body, r.packed = p.out[:sizeBytes+n], true
 	}
-	return r, func() { packings.Put(buffer) }
+	return r, func() { packers.Put(p) }
 }
 
-var packings = sync.Pool{New: func() any { return new([]byte) }}
+type packer struct {
+	lz4.Compressor
+	out []byte
+}
+
+var packers = sync.Pool{New: func() any { return new(packer) }}
+
+const sizeBytes = 4
 
 // size returns the bytes of the body as it came.
 func (r Request) size() int {
-	if !r.packed {
+	if !r.packed || len(r.Body) < sizeBytes {
 		return len(r.Body)
 	}
-	size, _ := minlz.DecodedLen(r.Body)
-	return size
+	const mostGain = 255 // of LZ4, so that a damaged size cannot ask for all memory
+	return int(min(int64(binary.LittleEndian.Uint32(r.Body)), mostGain*int64(len(r.Body))))
 }
 
 // appendBody appends the body as it came.
@@ -59,9 +68,9 @@ func (r Request) appendBody(dst []byte) ([]byte, error) {
 	if !r.packed {
 		return append(dst, r.Body...), nil
 	}
-	if size := r.size(); size <= minlz.MaxBlockSize {
+	if size := r.size(); len(r.Body) > sizeBytes {
 		grown := column.Room(dst, size)
-		if _, err := minlz.Decode(grown[len(dst):len(dst)+size], r.Body); err == nil {
+		if n, err := lz4.UncompressBlock(r.Body[sizeBytes:], grown[len(dst):len(dst)+size]); err == nil && n == size {
 			return grown[:len(dst)+size], nil
 		}
 	}

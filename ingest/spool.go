@@ -20,8 +20,6 @@ type spool struct {
 	size   int64
 	replay io.Reader
 	ended  bool
-	// whole, if set, is called when the stream has ended. From then on ReadAt is safe beside any other call.
-	whole func(size int64)
 }
 
 func (s *spool) Read(p []byte) (int, error) {
@@ -39,9 +37,7 @@ func (s *spool) Read(p []byte) (int, error) {
 	if keepErr := s.keep(p[:n]); keepErr != nil {
 		return 0, fmt.Errorf("keep the upload on local disk: %w", keepErr)
 	}
-	if s.ended = err == io.EOF; s.ended && s.whole != nil {
-		s.whole(int64(len(s.start)) + s.size)
-	}
+	s.ended = err == io.EOF
 	return n, err
 }
 

@@ -27,13 +27,18 @@ func (d *Dataset) rules(definition *config.Dataset, replace bool) *rules {
 
 func (d *Dataset) replaces() bool { return d.definition.Load().UpdateMethod() == config.UpdateReplace }
 
-// Upload reads a file from a stream and returns its batch once that has landed or is held.
-func (d *Dataset) Upload(ctx context.Context, name, sheet string, stream io.Reader) (*table.Batch, error) {
+// Upload reads a file from a stream and returns its batch once that has landed or is held. The size is -1 if it is unknown.
+func (d *Dataset) Upload(ctx context.Context, name, sheet string, stream io.Reader, size int64) (*table.Batch, error) {
+	var original *keeper
+	if size > 0 && size <= maxOriginal {
+		original = d.newKeeper(ctx, size)
+		stream = io.TeeReader(stream, original)
+	}
 	content := &spool{stream: stream, folder: d.spool}
 	defer func() { go content.close() }() // freeing a large file takes a while
 	defer d.HoldFrom(table.NoVersion)()
 	replace := d.replaces()
-	staged, err := d.Stage(ctx, File{name, content, sheet}, replace)
+	staged, err := d.stageKeeping(ctx, File{name, content, sheet}, replace, original)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +49,11 @@ func (d *Dataset) Upload(ctx context.Context, name, sheet string, stream io.Read
 // Stage reads a file into the dataset's folder, ready for Deliver. Its content must be an
 // io.ReaderAt. The caller holds the table until it has delivered the file.
 func (d *Dataset) Stage(ctx context.Context, file File, replace bool) (*dataset.Staged, error) {
-	original := d.keepEarly(ctx, file.Content)
+	return d.stageKeeping(ctx, file, replace, nil)
+}
+
+// stageKeeping may be given the keeper that the file passes through as it is read.
+func (d *Dataset) stageKeeping(ctx context.Context, file File, replace bool, original *keeper) (*dataset.Staged, error) {
 	staged, err := stageFile(ctx, d.Table, file, d.rules(d.definition.Load(), replace), d.spool)
 	if held, ok := errors.AsType[*holdError](err); ok {
 		staged.Held, staged.Remember, err = &table.Held{Reason: held.Reason, Suggested: held.suggested}, nil, nil
@@ -53,14 +62,18 @@ func (d *Dataset) Stage(ctx context.Context, file File, replace bool) (*dataset.
 	if err == nil {
 		size, err = file.Content.Seek(0, io.SeekEnd)
 	}
-	if original.done.Wait(); err == nil && original.names == nil && (size <= maxOriginal || staged.Held != nil) {
-		original.names, original.err = d.keep(ctx, io.NewSectionReader(file.Content.(io.ReaderAt), 0, size))
+	var names []string
+	var unkept error
+	if original != nil {
+		names, unkept = original.finish()
+	} else if err == nil && (size <= maxOriginal || staged.Held != nil) {
+		names, unkept = d.keep(ctx, io.NewSectionReader(file.Content.(io.ReaderAt), 0, size))
 	}
-	if err = cmp.Or(err, original.err); err == nil {
-		staged.Original = original.names
+	if err = cmp.Or(err, unkept); err == nil {
+		staged.Original = names
 		return staged, nil
 	}
-	if d.DiscardObjects(ctx, original.names); staged != nil {
+	if d.DiscardObjects(ctx, names); staged != nil {
 		d.Discard(ctx, staged.Files)
 	}
 	return nil, err

@@ -65,7 +65,7 @@ func take(w http.ResponseWriter, r *http.Request, d *service.Dataset, name strin
 		return err
 	}
 	if !preview {
-		batch, err := d.Upload(r.Context(), name, sheet, file)
+		batch, err := d.Upload(r.Context(), name, sheet, file, r.ContentLength)
 		if err != nil {
 			return err
 		}

@@ -77,7 +77,7 @@ func retentionOnSchedule(t *testing.T) {
 		defer s.Close(context.Background())
 		d := must(s.Dataset(t.Context(), "raw"))
 		for range hours {
-			must(d.Upload(t.Context(), "a.csv", "", strings.NewReader("a\n1\n")))
+			must(d.Upload(t.Context(), "a.csv", "", strings.NewReader("a\n1\n"), -1))
 			time.Sleep(time.Hour)
 		}
 		for e, err := range d.Events(t.Context(), time.Now()) {

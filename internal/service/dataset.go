@@ -52,11 +52,11 @@ func (d *Dataset) noteFailure(ctx context.Context, latest *atomic.String, work s
 }
 
 // Upload refuses a file that no process could land, so that sending it again is safe.
-func (d *Dataset) Upload(ctx context.Context, name, sheet string, stream io.Reader) (*table.Batch, error) {
+func (d *Dataset) Upload(ctx context.Context, name, sheet string, stream io.Reader, size int64) (*table.Batch, error) {
 	if d.service.home(d.ID) == "" {
 		return nil, ErrNoWorker
 	}
-	return d.Dataset.Upload(ctx, name, sheet, stream)
+	return d.Dataset.Upload(ctx, name, sheet, stream, size)
 }
 
 // definition returns the newest that this process knows.
