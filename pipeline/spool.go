@@ -114,7 +114,7 @@ func (s *spool) store(sh *shelf) error {
 		for i, v := range vectors {
 			schema[i] = column.Field{Name: strconv.Itoa(i), Type: v.Type}
 		}
-		return encodedPiece{sh, parquet.Assemble(schema, []parquet.Group{parquet.EncodeGroup(f.Len, vectors)})}, nil
+		return encodedPiece{sh, parquet.Assemble(nil, schema, []parquet.Group{parquet.EncodeGroup(f.Len, vectors)})}, nil
 	})
 }
 

@@ -59,7 +59,7 @@ func sampleFile(sizes ...int) (file []byte, groups [][]*column.Vector, rows stri
 		}
 		groups, encoded = append(groups, vectors), append(encoded, EncodeGroup(n, vectors))
 	}
-	return Assemble(schema, encoded), groups, rows
+	return Assemble(nil, schema, encoded), groups, rows
 }
 
 var sizes = []int{1, 1, 7, 9, 8, 33, 129, 257, 1000, 2500}
@@ -109,7 +109,7 @@ func TestRoundTrip(t *testing.T) {
 		if kind != column.Null {
 			v = &column.Vector{Type: v.Type, Len: 1, Data: []byte("[1]"), Offsets: []int{0, 3}}
 		}
-		file := Assemble(column.Schema{{Name: "a", Type: v.Type}, {Name: "b", Type: column.Of(column.Date)}}, []Group{EncodeGroup(1, []*column.Vector{v})})
+		file := Assemble(nil, column.Schema{{Name: "a", Type: v.Type}, {Name: "b", Type: column.Of(column.Date)}}, []Group{EncodeGroup(1, []*column.Vector{v})})
 		if got, err := readAll(file); got != "a"+show(v)+"bdate null" {
 			t.Errorf("got %s, %v", got, err)
 		}
@@ -158,7 +158,7 @@ func TestBoundsKeepZerosNaNAndText(t *testing.T) {
 	if !bytes.Equal(least, littleEndian(1<<63)) || !bytes.Equal(most, littleEndian(0)) {
 		t.Errorf("zero is bounded by %x and %x", least, most)
 	}
-	file := Assemble(column.Schema{{Name: "d", Type: column.Of(column.Double)}, {Name: "s", Type: column.Of(column.Text)}}, groups)
+	file := Assemble(nil, column.Schema{{Name: "d", Type: column.Of(column.Double)}, {Name: "s", Type: column.Of(column.Text)}}, groups)
 	sql := "select count(*) from f where isnan(d);" + pruning("d", "0", "-0.0", "nan", "inf", "1.5") + pruning("s", texts...)
 	if got := askDuckDB(t, file, sql); got != "12\n" {
 		t.Errorf("got %s", got)

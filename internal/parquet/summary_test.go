@@ -16,7 +16,7 @@ func TestSummarySpansRowGroups(t *testing.T) {
 		}
 		return EncodeGroup(4, []*column.Vector{column.FromInts(schema[0].Type, numbers), text})
 	}
-	data := Assemble(schema, []Group{group([]int64{1, 2, 3, 4}, "aaaa"), {Rows: 3}, group([]int64{0, -5, 9, 0}, "wxyz"), group([]int64{2, 2, 2, 2}, "bbbb")})
+	data := Assemble(nil, schema, []Group{group([]int64{1, 2, 3, 4}, "aaaa"), {Rows: 3}, group([]int64{0, -5, 9, 0}, "wxyz"), group([]int64{2, 2, 2, 2}, "bbbb")})
 	f := must(ReadFooter(bytes.NewReader(data), int64(len(data))))
 	if s := f.Summarize(0); s.Nulls != 3 || s.Bounds.Ints[0] != -5 || s.Bounds.Ints[1] != 9 {
 		t.Errorf("numbers: %d nulls, between %v", s.Nulls, s.Bounds.Ints)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"slices"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
@@ -38,13 +39,13 @@ func (g Group) Size() int {
 	return size
 }
 
-// Assemble returns a whole file.
-func Assemble(schema column.Schema, groups []Group) []byte {
+// Assemble returns a whole file, in room if that is large enough.
+func Assemble(room []byte, schema column.Schema, groups []Group) []byte {
 	size := 0
 	for _, g := range groups {
 		size += g.Size() + 256*len(schema)
 	}
-	file := bytes.NewBuffer(make([]byte, 0, size))
+	file := bytes.NewBuffer(slices.Grow(room[:0], size))
 	w := NewWriter(file, schema)
 	for _, g := range groups {
 		_ = w.Write(g) // a buffer takes everything

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -92,10 +93,15 @@ func (t *Table) DiscardObjects(ctx context.Context, names []string) {
 	_ = t.deleteAll(ctx, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" }))
 }
 
+var rooms = sync.Pool{New: func() any { return new([]byte) }}
+
 // put stores groups under a new name, and notes the name and size in f.
 func (t *Table) put(ctx context.Context, f *File, layout Layout, groups []parquet.Group) (err error) {
 	defer worker.Recover(&err)
-	data := parquet.Assemble(layout.stored(), groups)
+	room := rooms.Get().(*[]byte)
+	defer rooms.Put(room)
+	*room = parquet.Assemble(*room, layout.stored(), groups)
+	data := *room
 	f.Name, f.Bytes, f.Sum = t.newName(".parquet"), int64(len(data)), store.Checksum(data)
 	if err := t.store.Put(ctx, t.Key(f.Name), data); err != nil {
 		return fmt.Errorf("write a file of %s: %w", t.ID, err)
