@@ -206,26 +206,18 @@ func (r *jsonRows) object(parent *jsonField, depth int) bool {
 
 // relink reads the lead of a member that was not expected. It is false at the object's end too.
 func (r *jsonRows) relink(link *lead, parent *jsonField, depth int) bool {
-	at, line := r.at, r.line
-	if !r.beginMember(link == &parent.firstChild, '}') {
+	key := r.learn(link, link == &parent.firstChild)
+	if key == nil {
 		return false
 	}
-	f := r.field(parent, depth)
-	if f == nil || !r.colon() {
-		return false
+	f := r.field(parent, key, depth)
+	if f != nil {
+		link.field, link.next = f, &f.following
 	}
-	r.learn(link, at, line)
-	link.field, link.next = f, &f.following
-	return true
+	return f != nil
 }
 
-func (r *jsonRows) field(parent *jsonField, depth int) *jsonField {
-	r.next()
-	start := r.at
-	if !r.skipKey() {
-		return nil
-	}
-	quoted := r.data[start:r.at]
+func (r *jsonRows) field(parent *jsonField, quoted []byte, depth int) *jsonField {
 	if f := parent.children[string(quoted)]; f != nil {
 		return f
 	}

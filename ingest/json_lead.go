@@ -18,16 +18,39 @@ type lead struct {
 	field *jsonField
 }
 
-// learn makes l the lead from a place and line up to the scanner, which has just passed a colon.
-func (s *jsonScanner) learn(l *lead, at, line int) {
+// learn passes over the lead of an object's first or next member, and makes l that. It returns the key in its quotes,
+// or nil at the object's end or after a fault.
+func (s *jsonScanner) learn(l *lead, first bool) (key []byte) {
+	at, line := s.at, s.line
+	if !s.beginMember(first, '}') {
+		return nil
+	}
+	s.next()
+	start := s.at
+	if !s.skipKey() {
+		return nil
+	}
+	if key = s.data[start:s.at]; !s.colon() {
+		return nil
+	}
 	const longest = 256
-	if s.accept(' '); s.at-at > longest {
+	if s.accept(' '); s.at-at > longest || l == &s.forgotten {
 		at = s.at
 	}
 	l.text, l.lines = append(l.text[:0], s.data[at:s.at]...), s.line-line
 	for i := range l.words {
 		l.words[i], l.mask[i] = wordAt(l.text, 8*i), 1<<(8*max(len(l.text)-8*i, 0))-1
 	}
+	return key
+}
+
+// passLead passes over a lead if the scanner is at it.
+func (s *jsonScanner) passLead(l *lead) bool {
+	if !l.starts(s.data[s.at:]) {
+		return false
+	}
+	s.at, s.line = s.at+len(l.text), s.line+l.lines
+	return true
 }
 
 // mostLeads bounds those that a scanner keeps for the text that it only checks.

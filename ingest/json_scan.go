@@ -22,6 +22,8 @@ type jsonScanner struct {
 	expected  *lead
 	leads     int
 	forgotten lead
+	// sought has the path last looked for, and the leads to it.
+	sought *jsonField
 }
 
 // scanners keep their leads, so that a sender's next body need not be learnt again.
@@ -34,7 +36,7 @@ func borrowScanner(data []byte) *jsonScanner {
 }
 
 func (s *jsonScanner) release() {
-	if *s = (jsonScanner{expected: s.expected, leads: s.leads}); s.leads < mostLeads {
+	if *s = (jsonScanner{expected: s.expected, sought: s.sought, leads: s.leads}); s.leads < mostLeads {
 		scanners.Put(s)
 	}
 }
@@ -198,12 +200,7 @@ func (s *jsonScanner) skipValue(depth int, first **lead) bool {
 
 func (s *jsonScanner) skipObject(depth int, l *lead) bool {
 	for opened := s.at; ; l = s.leadAt(&l.next) {
-		s.at, l = s.usualMembers(s.at, l, 0)
-		if at, line := s.at, s.line; l != &s.forgotten && l.starts(s.data[at:]) {
-			s.at, s.line = at+len(l.text), line+l.lines
-		} else if s.beginMember(at == opened, '}') && s.skipKey() && s.colon() {
-			s.learn(l, at, line)
-		} else {
+		if s.at, l = s.usualMembers(s.at, l, 0); !s.passLead(l) && s.learn(l, s.at == opened) == nil {
 			return s.err == nil
 		}
 		if !s.skipValue(depth+1, &l.inner) {

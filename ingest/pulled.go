@@ -44,9 +44,10 @@ func (s *Sink) Frame(headings []string, f column.Frame) (err error) {
 
 // Document takes a JSON object as a row.
 func (s *Sink) Document(object []byte) error {
-	for line := range bytes.Lines(object) { // so that an error's line is the row's number
-		s.open = append(s.open, bytes.TrimRight(line, "\r\n")...)
+	if bytes.IndexByte(object, '\n') >= 0 {
+		object = bytes.ReplaceAll(object, []byte("\n"), nil) // so that an error's line is the row's number
 	}
+	s.open = append(s.open, object...)
 	if s.open, s.rows = append(s.open, '\n'), s.rows+1; len(s.open) < chunkBytes {
 		return nil
 	}

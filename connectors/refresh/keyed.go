@@ -12,6 +12,7 @@ import (
 
 	"sluice/config"
 	"sluice/connectors"
+	"sluice/ingest"
 	"sluice/internal/column"
 )
 
@@ -103,18 +104,23 @@ func foldedField(object gjson.Result, name string) (found gjson.Result) {
 
 // fields takes "99" for a number too: as text it would come after "100".
 func fields(documents [][]byte, name string) column.Cells {
-	cells, find := column.Cells{Cells: make([]column.Cell, len(documents))}, finder(name)
-	for i, document := range documents {
-		value := find(document)
-		text := value.Raw
-		if value.Type == gjson.String {
-			text = value.Str
+	cells := column.Cells{Data: make([]byte, 0, 24*len(documents)), Cells: make([]column.Cell, len(documents))}
+	loosely := finder(name)
+	ingest.ValuesAt(documents, name, func(i int, text []byte, spelling column.Spelling) {
+		if text == nil {
+			if value := loosely(documents[i]); value.Type == gjson.String {
+				text = []byte(value.Str)
+			} else if value.Type != gjson.Null {
+				text = []byte(value.Raw)
+			}
+		} else if spelling == column.Missing {
+			return
 		}
-		if value.Type != gjson.Null && text != "" {
+		if len(text) > 0 {
 			cells.Cells[i] = column.NewCell(len(cells.Data), len(cells.Data)+len(text), column.Loose)
 			cells.Data = append(cells.Data, text...)
 		}
-	}
+	})
 	return cells
 }
 
