@@ -29,6 +29,17 @@ func (d *Dataset) replaces() bool { return d.definition.Load().UpdateMethod() ==
 
 // Upload reads a file from a stream and returns its batch once that has landed or is held. The size is -1 if it is unknown.
 func (d *Dataset) Upload(ctx context.Context, name, sheet string, stream io.Reader, size int64) (*table.Batch, error) {
+	defer d.HoldFrom(table.NoVersion)()
+	replace := d.replaces()
+	staged, err := d.stageStream(ctx, name, sheet, stream, size, replace)
+	if err != nil {
+		return nil, err
+	}
+	staged.Source = dataset.FromUpload
+	return d.Deliver(ctx, staged, replace)
+}
+
+func (d *Dataset) stageStream(ctx context.Context, name, sheet string, stream io.Reader, size int64, replace bool) (*dataset.Staged, error) {
 	var original *keeper
 	if size > 0 && size <= maxOriginal {
 		original = d.newKeeper(ctx, size)
@@ -36,14 +47,7 @@ func (d *Dataset) Upload(ctx context.Context, name, sheet string, stream io.Read
 	}
 	content := &spool{stream: stream, folder: d.spool}
 	defer func() { go content.close() }() // freeing a large file takes a while
-	defer d.HoldFrom(table.NoVersion)()
-	replace := d.replaces()
-	staged, err := d.stageKeeping(ctx, File{name, content, sheet}, replace, original)
-	if err != nil {
-		return nil, err
-	}
-	staged.Source = dataset.FromUpload
-	return d.Deliver(ctx, staged, replace)
+	return d.stageKeeping(ctx, File{name, content, sheet}, replace, original)
 }
 
 // Stage reads a file into the dataset's folder, ready for Deliver. Its content must be an
