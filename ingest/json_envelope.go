@@ -37,7 +37,7 @@ func (e *envelope) value(path [][]byte) bool {
 	case opening == '[':
 		return e.array(path)
 	case opening != '{' || len(path) == envelopeDepth:
-		return e.skipValue(0, new(*lead))
+		return e.skipValue(0, &e.expected)
 	}
 	for first := true; e.beginMember(first, '}'); first = false {
 		e.next()

@@ -52,20 +52,20 @@ func TestValuesAreFoundInRowsOfChangingShapes(t *testing.T) {
 	var want, got []string
 	for _, c := range [][2]string{
 		{`{"n":1,"a":{"x":0,"b":7}`, "7"},
-		{`{"n":1,"a":{"x":0,"b":"t\u00e9"}`, "té"},
+		{`{"n":1,"a":{"x":0,"b":"t\u00e9"}`, `"t\u00e9"`},
 		{`{"n":1,"a":{"x":0,"c":8}`, "none"},
 		{`{"n":1,"a":{"x":0,"c":8},"a.b":9`, "9"},
 		{`{"n":{"a":{"b":1}},"a":null`, "none"},
 		{`{"n":1,"ab":{"x":0,"b":7}`, "none"},
 		{`{ "a" : { "b" : null }`, "null"},
 		{`{"a":{"b":[1, 2],"b":3}`, "[1, 2]"},
-		{`{"a":{"b":""}`, ""},
+		{`{"a":{"b":""}`, `""`},
 	} {
 		for range 3 {
 			objects, want = append(objects, []byte(c[0]+padding)), append(want, c[1])
 		}
 	}
-	ValuesAt(objects, "a.b", func(i int, value []byte, _ column.Spelling) {
+	ValuesAt(objects, "a.b", func(i int, value []byte) {
 		if got = append(got, string(value)); value == nil {
 			got[i] = "none"
 		}
@@ -89,5 +89,19 @@ func TestMoreKeysThanLeadsAreStillChecked(t *testing.T) {
 	}
 	if CheckJSON([]byte(start+`"k":{"v":1{"v":2},"padding":"so that a lead could match"}`)) == nil {
 		t.Error("an object's first lead was taken for a later one")
+	}
+}
+
+func TestIdsAtTwoPathsDoNotUnlearnEachOther(t *testing.T) {
+	s := borrowScanner([]byte(`{"a":1,"b":2,"id":3,"ref":4,"padding":"so that the leads can match"}`))
+	find := func() {
+		for _, path := range []string{"id", "ref"} {
+			if s.at = 0; s.valueAt(s.way(path)) == nil {
+				t.Fatal("found no", path)
+			}
+		}
+	}
+	if allocations := testing.AllocsPerRun(10, find); allocations > 0 {
+		t.Errorf("%v allocations", allocations)
 	}
 }

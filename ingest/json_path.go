@@ -3,21 +3,22 @@ package ingest
 import (
 	"bytes"
 	"encoding/binary"
-
-	"sluice/internal/column"
 )
 
-// seek moves into the object at the scanner, to the first value at a dotted path, in which a key may have dots
-// of its own. If there is none, it passes over the object.
-func (s *jsonScanner) seek(path string) bool {
-	if s.sought == nil || s.sought.path != path {
-		s.sought = &jsonField{path: path}
+// way returns where the leads to a dotted path begin. A key may have dots of its own.
+func (s *jsonScanner) way(path string) *jsonField {
+	if s.sought == nil {
+		s.sought = map[string]*jsonField{}
 	}
-	return s.seekIn(s.sought, 0)
+	if s.sought[path] == nil {
+		s.sought[path], s.leads = &jsonField{path: path}, min(s.leads+1, mostLeads)
+	}
+	return s.sought[path]
 }
 
-// seekIn gives a lead on the way a field with what is left of the path. It has no column, so usualMembers stops there.
-func (s *jsonScanner) seekIn(parent *jsonField, depth int) bool {
+// seek moves into the object at the scanner, to the first value at a path. If there is none, it passes over the object.
+// It gives each lead on the way a field with the rest of the path. That has no column, so usualMembers stops there.
+func (s *jsonScanner) seek(parent *jsonField, depth int) bool {
 	if depth >= MaxDepth {
 		return s.enter(depth)
 	}
@@ -34,7 +35,7 @@ func (s *jsonScanner) seekIn(parent *jsonField, depth int) bool {
 			return true
 		case l.field == nil || opening != '{':
 			s.skipValue(depth+1, &l.inner)
-		case s.seekIn(l.field, depth+1):
+		case s.seek(l.field, depth+1):
 			return true
 		}
 		if s.err != nil {
@@ -52,42 +53,38 @@ func (f *jsonField) towards(key []byte) *jsonField {
 	return &jsonField{path: f.path[min(n+1, len(f.path)):], whole: len(f.path) == n}
 }
 
-// valueAt returns the text of the value at a path in the object at the scanner, and stops after that. An object or
-// an array is spelled Nested. If there is no value, it returns nil.
-func (s *jsonScanner) valueAt(path string) ([]byte, column.Spelling) {
-	if !s.seek(path) {
-		return nil, column.Missing
+// valueAt returns the value at a path in the object at the scanner as it is written, or nil. It stops after that.
+func (s *jsonScanner) valueAt(way *jsonField) []byte {
+	if s.next() != '{' || !s.seek(way, 0) {
+		return nil
 	}
 	start := s.at
-	if s.next()|0x20 == '{' {
-		s.skipValue(0, &s.expected)
-		return s.data[start:s.at], column.Nested
+	if !s.skipValue(0, &s.expected) {
+		return nil
 	}
-	spelling, escaped, _ := s.skipScalar()
-	switch value := s.data[start:s.at]; {
-	case escaped:
-		return unquoted(value), spelling
-	case spelling == column.Quoted:
-		return value[1 : len(value)-1], spelling
-	default:
-		return value, spelling
+	return s.data[start:s.at]
+}
+
+// ValuesAt calls found with the value at a dotted path in each object, as it is written, or with nil.
+func ValuesAt(objects [][]byte, path string, found func(object int, value []byte)) {
+	s := borrowScanner(nil)
+	defer s.release()
+	way := s.way(path)
+	for i, object := range objects {
+		s.data, s.at, s.err = object, 0, nil
+		found(i, s.valueAt(way))
 	}
 }
 
-// ValuesAt calls found with the value at a dotted path in each of some valid objects: the text of a string, and any
-// other as it is written. That is nil if there is none, and spelled Missing if it is null.
-func ValuesAt(objects [][]byte, path string, found func(object int, value []byte, spelling column.Spelling)) {
-	s := borrowScanner(nil)
-	defer s.release()
-	for i, object := range objects {
-		s.data, s.at, s.err = object, 0, nil
-		if s.next() != '{' {
-			found(i, nil, column.Missing)
-			continue
-		}
-		value, spelling := s.valueAt(path)
-		found(i, value, spelling)
+// TextOf returns the text of a valid string, nothing for null, and any other JSON value as it is.
+func TextOf(value []byte) []byte {
+	switch byteAt(value, 0) {
+	case '"':
+		return unquoted(value)
+	case 'n':
+		return nil
 	}
+	return value
 }
 
 // unquoted returns the text of a checked string, and leaves the string as it is.
@@ -108,14 +105,15 @@ func ValueAt(body []byte, path string) []byte {
 	defer s.release()
 	whole := s.document(true, true, func() bool {
 		start := s.at
-		value, spelling := s.valueAt(path)
+		written := s.valueAt(s.way(path))
+		value := TextOf(written)
 		if first == nil {
 			first = value
 		} else {
 			rest = append(binary.AppendUvarint(append(rest, 0), uint64(len(value))), value...)
 		}
 		s.at = start
-		return spelling != column.Missing && spelling != column.Nested && len(value) > 0 && s.skipValue(0, &s.expected)
+		return len(value) > 0 && written[0]|0x20 != '{' && s.skipValue(0, &s.expected)
 	})
 	if !whole {
 		return nil
@@ -130,7 +128,7 @@ func (s *jsonScanner) records(path string, row func() bool) bool {
 		return false
 	}
 	end, lastLine := s.at, s.line
-	if s.at, s.line = start, line; !s.seek(path) || s.next()|0x20 != '{' {
+	if s.at, s.line = start, line; !s.seek(s.way(path), 0) || s.next()|0x20 != '{' {
 		s.err = noRecords(line, path)
 		return false
 	}

@@ -22,8 +22,8 @@ type jsonScanner struct {
 	expected  *lead
 	leads     int
 	forgotten lead
-	// sought has the path last looked for, and the leads to it.
-	sought *jsonField
+	// sought has the leads to each path that has been looked for.
+	sought map[string]*jsonField
 }
 
 // scanners keep their leads, so that a sender's next body need not be learnt again.

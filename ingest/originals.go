@@ -11,6 +11,7 @@ import (
 
 	"sluice/internal/dataset"
 	"sluice/internal/table"
+	"sluice/internal/worker"
 )
 
 // maxOriginal is the largest file that is kept as it came once it has landed. A held one always is.
@@ -23,12 +24,13 @@ type keeper struct {
 	left, partSize int64
 	part           *[]byte
 	names          []*string
-	storing        errgroup.Group
+	storing        *errgroup.Group
 }
 
 // newKeeper expects so many bytes. finish must be called.
 func (d *Dataset) newKeeper(ctx context.Context, size int64) *keeper {
-	k := &keeper{ctx: ctx, dataset: d, left: size, partSize: min(max(size/16, 4<<20), 16<<20)}
+	k := &keeper{dataset: d, left: size, partSize: min(max(size/16, 4<<20), 16<<20)}
+	k.storing, k.ctx = errgroup.WithContext(ctx)
 	k.storing.SetLimit(4)
 	return k
 }
@@ -47,6 +49,7 @@ func (k *keeper) Write(data []byte) (int, error) {
 			k.part, k.names = nil, append(k.names, name)
 			k.storing.Go(func() (err error) {
 				defer buffers.Put(part)
+				defer worker.Recover(&err)
 				*name, err = k.dataset.PutObject(k.ctx, table.OriginalsFolder, *part)
 				return err
 			})

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
 	"github.com/zeebo/xxh3"
 
 	"sluice/config"
@@ -59,17 +58,13 @@ func (k keyed) identifiers() (columns []*column.Vector) {
 
 // identified reports whether a row has anything beside its key to be known by.
 func (k keyed) identified(row int) bool {
-	return slices.ContainsFunc(k.identity, func(name string) bool { return k.Names != nil || field(k.Documents[row], name).Exists() })
+	return slices.ContainsFunc(k.identity, func(name string) bool { return k.Names != nil || field(k.Documents[row], name) != nil })
 }
 
 // hasher returns a function that gives a row's hashes. They go by the text of values, so that a
 // wider type changes nothing.
 func (k keyed) hasher() func(row int) seenRow {
 	identifiers := k.identifiers()
-	var finders []func([]byte) gjson.Result
-	for _, name := range k.identity {
-		finders = append(finders, finder(name))
-	}
 	var text []byte
 	add := func(v *column.Vector, row int) {
 		if !v.IsNull(row) {
@@ -87,8 +82,8 @@ func (k keyed) hasher() func(row int) seenRow {
 			add(k.key, row)
 		}
 		if k.Names == nil {
-			for _, find := range finders {
-				text = append(append(text, find(k.Documents[row]).Raw...), 0)
+			for _, name := range k.identity {
+				text = append(append(text, field(k.Documents[row], name)...), 0)
 			}
 			s.group, s.row = xxh3.Hash(text), xxh3.Hash(k.Documents[row])
 			return s

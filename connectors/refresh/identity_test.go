@@ -8,6 +8,7 @@ import (
 
 	"sluice/config"
 	"sluice/connectors"
+	"sluice/ingest"
 	"sluice/internal/column"
 	"sluice/internal/table"
 )
@@ -24,7 +25,7 @@ func pulls(key string, primary [][]string, sources ...string) (results []string,
 		var result []string
 		land := func(rows connectors.Rows) error {
 			for _, document := range rows.Documents {
-				result = append(result, field(document, "v").String())
+				result = append(result, string(ingest.TextOf(field(document, "v"))))
 			}
 			return nil
 		}

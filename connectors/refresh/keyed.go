@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unsafe"
 
 	"github.com/tidwall/gjson"
 
@@ -65,27 +64,22 @@ func find(names []string, name string) int {
 	return slices.IndexFunc(names, func(other string) bool { return column.Fold(other) == column.Fold(name) })
 }
 
-// field finds a value in a document by the name of its column.
-func field(document []byte, name string) gjson.Result { return finder(name)(document) }
+// eachField finds a value in each document by the name of its column, as it is written. It is nil if there is none.
+func eachField(documents [][]byte, name string, found func(document int, value []byte)) {
+	ingest.ValuesAt(documents, name, func(i int, value []byte) {
+		if value == nil {
+			if other := foldedField(gjson.ParseBytes(documents[i]), column.Fold(name)); other.Exists() {
+				value = []byte(other.Raw)
+			}
+		}
+		found(i, value)
+	})
+}
 
-// finder is field for many documents. What it finds is a part of the document.
-func finder(name string) func(document []byte) gjson.Result {
-	parts := strings.Split(name, ".")
-	for i, part := range parts {
-		parts[i] = gjson.Escape(part)
-	}
-	path := strings.Join(parts, ".")
-	return func(document []byte) gjson.Result {
-		text := unsafe.String(unsafe.SliceData(document), len(document))
-		value := gjson.Get(text, path)
-		if !value.Exists() && len(parts) > 1 {
-			value = gjson.Get(text, gjson.Escape(name))
-		}
-		if !value.Exists() {
-			return foldedField(gjson.Parse(text), column.Fold(name))
-		}
-		return value
-	}
+// field is eachField for one document.
+func field(document []byte, name string) (value []byte) {
+	eachField([][]byte{document}, name, func(_ int, found []byte) { value = found })
+	return value
 }
 
 // foldedField ignores case, as the names of columns do.
@@ -105,18 +99,8 @@ func foldedField(object gjson.Result, name string) (found gjson.Result) {
 // fields takes "99" for a number too: as text it would come after "100".
 func fields(documents [][]byte, name string) column.Cells {
 	cells := column.Cells{Data: make([]byte, 0, 24*len(documents)), Cells: make([]column.Cell, len(documents))}
-	loosely := finder(name)
-	ingest.ValuesAt(documents, name, func(i int, text []byte, spelling column.Spelling) {
-		if text == nil {
-			if value := loosely(documents[i]); value.Type == gjson.String {
-				text = []byte(value.Str)
-			} else if value.Type != gjson.Null {
-				text = []byte(value.Raw)
-			}
-		} else if spelling == column.Missing {
-			return
-		}
-		if len(text) > 0 {
+	eachField(documents, name, func(i int, value []byte) {
+		if text := ingest.TextOf(value); len(text) > 0 {
 			cells.Cells[i] = column.NewCell(len(cells.Data), len(cells.Data)+len(text), column.Loose)
 			cells.Data = append(cells.Data, text...)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"sluice/config"
 	"sluice/connectors"
+	"sluice/ingest"
 	"sluice/internal/column"
 	"sluice/internal/table"
 )
@@ -61,7 +62,7 @@ func (p *pull) readReport(ctx context.Context, reader connectors.RowReader, requ
 	request.Emit = func(rows connectors.Rows) error {
 		marked := make([][]byte, len(rows.Documents))
 		for i, document := range rows.Documents {
-			delete(missing, field(document, connectors.ReportKey).Str)
+			delete(missing, string(ingest.TextOf(field(document, connectors.ReportKey))))
 			marked[i] = slices.Concat(standing, document[1:])
 		}
 		rows.Documents = marked

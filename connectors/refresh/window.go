@@ -239,6 +239,6 @@ func (w *window) finish(carried []seenRow) (table.Watermark, []byte, error) {
 // exists reports whether any held document has the key's field, if only as null.
 func (w *window) exists() bool {
 	return slices.ContainsFunc(w.held, func(k keyed) bool {
-		return slices.ContainsFunc(k.Documents, func(document []byte) bool { return field(document, w.name).Exists() })
+		return slices.ContainsFunc(k.Documents, func(document []byte) bool { return field(document, w.name) != nil })
 	})
 }

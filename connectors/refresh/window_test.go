@@ -73,7 +73,7 @@ func TestEachRowLandsOnce(t *testing.T) {
 
 				land := func(rows connectors.Rows) error {
 					for _, document := range rows.Documents {
-						landed[field(document, "id").Raw]++
+						landed[string(field(document, "id"))]++
 					}
 					return nil
 				}

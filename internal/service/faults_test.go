@@ -144,7 +144,7 @@ func named(d *Dataset, name string) []*table.Batch {
 func (r *trial) upload(name string, id int) func(context.Context) error {
 	return r.onOrders(func(ctx context.Context, d *Dataset) (err error) {
 		if err = d.Sync(ctx); err == nil && len(named(d, name)) == 0 {
-			_, err = d.Upload(ctx, name, "", strings.NewReader(fmt.Sprintf("id,customer\n%d,2\n", id)))
+			_, err = d.Upload(ctx, name, "", strings.NewReader(fmt.Sprintf("id,customer\n%d,2\n", id)), -1)
 		}
 		return err
 	})

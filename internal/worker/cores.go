@@ -15,14 +15,9 @@ var spared atomic.Pointer[time.Time]
 // busy, Go looks at its sockets only every 10 ms, and requests wait that long to be read.
 func SpareCore() { spared.Store(new(time.Now())) }
 
-func sparing() bool {
-	since := spared.Load()
-	return since != nil && time.Since(*since) < spareFor
-}
-
-// mostJobs is how many jobs of one queue may be under way: one more than there are cores, so that none idles.
+// mostJobs is how many jobs of one queue may be under way: as a rule one more than there are cores, so that none idles.
 func mostJobs() int {
-	if sparing() {
+	if since := spared.Load(); since != nil && time.Since(*since) < spareFor {
 		return max(runtime.GOMAXPROCS(0)-1, 1)
 	}
 	return runtime.GOMAXPROCS(0) + 1

@@ -23,11 +23,7 @@ func Each(n int, do func(int) error) error { return share(n, InFlight, do) }
 // Columns works on each of a frame's columns, on all cores if it has enough rows to repay waking them.
 func Columns(columns, rows int, do func(column int) error) error {
 	const enoughCells = 8 << 10
-	workers := min(runtime.GOMAXPROCS(0), 1+columns*rows/enoughCells)
-	if workers > 1 && sparing() {
-		workers = 1
-	}
-	return share(columns, workers, do)
+	return share(columns, min(runtime.GOMAXPROCS(0), mostJobs(), 1+columns*rows/enoughCells), do)
 }
 
 // share does all n jobs, the caller being one of the workers, and returns the error of the earliest that failed.
