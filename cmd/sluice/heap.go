@@ -22,6 +22,7 @@ const (
 // paceCollector gives the heap room while the server is busy, and returns memory to the system once
 // it is quiet. The limit that --memory sets still holds. It leaves a GOGC of the operator's alone.
 func paceCollector(ctx context.Context) {
+	runtime.MemProfileRate = 0 // nothing reads that profile, but a library links it in
 	if os.Getenv("GOGC") != "" {
 		return
 	}
