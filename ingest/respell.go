@@ -202,7 +202,7 @@ var (
 
 // whyText says why a new column that looks like numbers or dates is text, or returns "".
 func whyText(name string, c column.Cells, lines []int) string {
-	const sample = 200
+	const sample, longest = 200, 100
 	typed, others, culprit := 0, 0, -1
 	for row, cell := range c.Cells[:min(len(c.Cells), sample)] {
 		text := cell.In(c.Data)
@@ -212,9 +212,9 @@ func whyText(name string, c column.Cells, lines []int) string {
 			return ""
 		case isDate || isTyped(string(text)):
 			typed++
-		case withUnit.Match(text):
+		case len(text) <= longest && withUnit.Match(text):
 			return fmt.Sprintf("column %q is text, because values such as %.40q on line %d have a unit or a sign that would be lost; a view can strip it and cast", name, text, lines[row])
-		case shortYear.Match(text):
+		case len(text) <= longest && shortYear.Match(text):
 			return fmt.Sprintf("column %q is text, because the year in %.40q on line %d has two digits; if it is a date, set read.date_formats and reread", name, text, lines[row])
 		default:
 			if others++; culprit < 0 {
