@@ -84,7 +84,8 @@ func (v *Vector) recoded() *Vector {
 
 // dictionary numbers the distinct values among some byte strings.
 type dictionary struct {
-	entries     *Vector
+	of          Type
+	entries     [][]byte // copied only once they have proved worth having
 	count, most int // of the strings, and of the entries that are worth having
 	hopeless    bool
 
@@ -99,13 +100,13 @@ var dictionaries = sync.Pool{New: func() any { return new(dictionary) }}
 
 func newDictionary(t Type, count int) *dictionary {
 	d := dictionaries.Get().(*dictionary)
-	*d = dictionary{entries: New(t), count: count, most: count / repeatsEnough, slots: d.slots, keys: d.keys[:0]}
+	*d = dictionary{of: t, entries: d.entries[:0], count: count, most: count / repeatsEnough, slots: d.slots, keys: d.keys[:0]}
 	d.resize(512)
 	return d
 }
 
 func (d *dictionary) release() {
-	d.entries = nil
+	clear(d.entries)
 	dictionaries.Put(d)
 }
 
@@ -116,7 +117,7 @@ func (d *dictionary) stretches() iter.Seq2[int, int] {
 	return func(yield func(from, to int) bool) {
 		early := 0 // how many the first trial found
 		for from, step := 0, min(trial, d.most+1); from < d.count && !d.hopeless && yield(from, min(from+step, d.count)); from += step {
-			found := d.entries.Len
+			found := len(d.entries)
 			if from == 0 {
 				early = found
 			}
@@ -127,16 +128,20 @@ func (d *dictionary) stretches() iter.Seq2[int, int] {
 
 // finish gives the entries to a vector that has its codes, unless they are not worth having.
 func (d *dictionary) finish(v *Vector) *Vector {
-	if d.hopeless || d.entries.Len == 0 {
+	if d.hopeless || len(d.entries) == 0 {
 		return nil
 	}
-	v.Type, v.Data, v.Offsets, v.entries = d.entries.Type, d.entries.Data, d.entries.Offsets, allUsed
+	v.Type, v.Offsets, v.entries = d.of, make([]int, len(d.entries)+1), allUsed
+	for e, text := range d.entries {
+		v.Offsets[e+1] = v.Offsets[e] + len(text)
+	}
+	v.Data = bytes.Join(d.entries, nil)
 	return v
 }
 
 func (d *dictionary) add(text []byte) int32 {
-	d.entries.AppendBytes(text)
-	return int32(d.entries.Len - 1)
+	d.entries = append(d.entries, text)
+	return int32(len(d.entries) - 1)
 }
 
 func (d *dictionary) code(text []byte) int32 {
@@ -163,7 +168,7 @@ func (d *dictionary) code(text []byte) int32 {
 			}
 			return d.add(text)
 		}
-		if d.keys[code] == key && (key.high != long || bytes.Equal(d.entries.Entry(int(code)), text)) {
+		if d.keys[code] == key && (key.high != long || bytes.Equal(d.entries[code], text)) {
 			return code
 		}
 	}

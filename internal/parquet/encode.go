@@ -37,8 +37,8 @@ var (
 	packed   = &delta.BinaryPackedEncoding{}
 	codeRuns = &rle.DictionaryEncoding{}
 	quick    = compressor(zstd.SpeedFastest, 128<<10)
-	// On long text this takes little longer, and saves a tenth.
-	thorough = compressor(zstd.SpeedDefault, 1<<20)
+	// On long text this takes little longer, and saves a tenth. A usual page fits the window, which then need not slide.
+	thorough = compressor(zstd.SpeedDefault, 4<<20)
 )
 
 func compressor(level zstd.EncoderLevel, window int) func() *zstd.Encoder {
