@@ -42,6 +42,7 @@ func typeBlock(b block, known *guess, encode bool) (typedBlock, error) {
 	readers := make([]columnReader, n)
 	err := worker.Columns(n, len(b.lines), func(i int) error {
 		readers[i] = newColumnReader(known, b, b.columns[i])
+		readers[i].cells.Lend = encode
 		typed.findings[i] = finding{column.Field{Name: b.columns[i].name}, readers[i].examine()}
 		return nil
 	})

@@ -44,6 +44,8 @@ type Cells struct {
 	Declared bool
 	// Keep says that the type must not turn into another, though the user did not choose it.
 	Keep bool
+	// Lend lets text stay in Data, for a vector that is dropped before Data changes.
+	Lend bool
 }
 
 // Infer parses the cells as t, or as the narrowest wider type that loses nothing. It also returns
@@ -204,6 +206,9 @@ func (c Cells) parseBytes(t Type) (*Vector, int) {
 	if v := c.coded(t); v != nil {
 		return v, -1
 	}
+	if v := c.lent(t); v != nil {
+		return v, -1
+	}
 	size := 0
 	for _, cell := range c.Cells {
 		size += int(cell.packed >> 3)
@@ -237,6 +242,24 @@ func (c Cells) parseBytes(t Type) (*Vector, int) {
 	}
 	v.Data, v.Offsets = data, offsets
 	return v, -1
+}
+
+// lent returns text as every other entry of Data, or nil if that may not be or some must be respelled.
+func (c Cells) lent(t Type) *Vector {
+	if !c.Lend || t.Kind != Text {
+		return nil
+	}
+	n := len(c.Cells)
+	v := &Vector{Type: t, Len: n, Data: c.Data, Offsets: make([]int, 2*n+1), Codes: make([]int32, n), entries: varied}
+	for i, cell := range c.Cells {
+		if cell.Spelling() == Literal {
+			return nil
+		} else if cell.Spelling() == Missing {
+			v.setNull(i)
+		}
+		v.Codes[i], v.Offsets[2*i], v.Offsets[2*i+1] = int32(2*i), int(cell.start), int(cell.start+cell.packed>>3)
+	}
+	return v
 }
 
 // coded returns text as Coded would, or nil if it does not repeat enough.
