@@ -86,7 +86,7 @@ func (v *Vector) recoded() *Vector {
 type dictionary struct {
 	of          Type
 	entries     [][]byte // copied only once they have proved worth having
-	count, most int // of the strings, and of the entries that are worth having
+	count, most int      // of the strings, and of the entries that are worth having
 	hopeless    bool
 
 	slots []int32 // codes plus one; zero is free
