@@ -162,46 +162,36 @@ func (r *jsonRows) object(parent *jsonField, depth int) bool {
 	if depth >= MaxDepth {
 		return r.enter(depth)
 	}
-	data, opened, row := r.data, r.at, len(r.block.lines)
-	for at, link := opened, &parent.firstChild; ; {
-		if at, link = r.usualMembers(at, link, row); link.starts(data[at:]) {
-			at, r.line = at+len(link.text), r.line+link.lines
-		} else if r.at = at; r.relink(link, parent, depth) {
-			at = r.at
-		} else {
-			return r.err == nil && (at != opened || depth == 0 || r.set(parent, r.nested(opened)))
+	opened, row := r.at, len(r.block.lines)
+	for link := &parent.firstChild; ; link = link.next {
+		if r.at, link = r.usualMembers(r.at, link, row); !r.passLead(link) && !r.relink(link, parent, depth) {
+			return r.err == nil && (link != &parent.firstChild || depth == 0 || r.set(parent, r.nested(opened)))
 		}
-		f := link.field
-		link = &f.following
-		if c := byteAt(data, at); c <= ' ' || c|0x20 == '{' {
-			if r.at = at; r.next()|0x20 == '{' {
-				if !r.nestedValue(f, depth+1) {
-					return false
-				}
-				at = r.at
-				continue
-			}
-			at = r.at
-		}
-		end, spelling, escaped := r.scalar(at)
-		var cell column.Cell
-		switch {
-		case end < 0:
-			return false
-		case escaped:
-			cell = column.NewCell(at+1, at+1+unescape(data[at+1:end-1]), spelling)
-		case spelling == column.Quoted:
-			cell = column.NewCell(at+1, end-1, spelling)
-		case spelling != column.Missing:
-			cell = column.NewCell(at, end, spelling)
-		}
-		if c := f.column; c != nil && len(c.cells) == row && c.filledBy == f {
-			c.cells = append(c.cells, cell)
-		} else if r.at = end; f.name != "" && !r.set(f, cell) {
+		if !r.value(link.field, depth+1) {
 			return false
 		}
-		at = end
 	}
+}
+
+// value gives a field the value at the scanner.
+func (r *jsonRows) value(f *jsonField, depth int) bool {
+	if r.next()|0x20 == '{' {
+		return r.nestedValue(f, depth)
+	}
+	start := r.at
+	spelling, escaped, ok := r.skipScalar()
+	var cell column.Cell
+	switch {
+	case !ok:
+		return false
+	case escaped:
+		cell = column.NewCell(start+1, start+1+unescape(r.data[start+1:r.at-1]), spelling)
+	case spelling == column.Quoted:
+		cell = column.NewCell(start+1, r.at-1, spelling)
+	case spelling != column.Missing:
+		cell = column.NewCell(start, r.at, spelling)
+	}
+	return f.name == "" || r.set(f, cell)
 }
 
 // relink reads the lead of a member that was not expected. It is false at the object's end too.

@@ -23,7 +23,7 @@ func TestARefusedRequestIsHeldAndTheOthersLand(t *testing.T) {
 		requests.Add(r)
 		release()
 	}
-	if requests.Size() > worthPacking/32 {
+	if requests.Size() > 250 {
 		t.Errorf("the requests take %d bytes", requests.Size())
 	}
 	var m message
